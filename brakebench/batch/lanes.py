@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from .compiled_car import Array, Batch, CompiledCar, Values
-from .library import Entry
+from .library import Entry, vectors
 
 
 class Lanes:
@@ -47,6 +47,20 @@ class Lanes:
             self._inputs[: self._count] = inputs
             blocks[:, compiled.input_positions] = self._inputs.reshape(len(blocks), compiled.lanes, -1).swapaxes(1, 2)
         compiled.runtime.advance(byref(compiled.structure), byref(self._job), blocks.ctypes.data, len(blocks), steps)
+
+    def play(self, inputs: Array, signals: int) -> Array:
+        """Take a step for each line of `inputs`, and return the first `signals` readings after each.
+
+        Both arrays are indexed by step, variable and car. The cars must fit into one vector.
+        """
+        compiled, (block,), (steps, count, _) = self._compiled, self._blocks, inputs.shape
+        table, records = vectors(steps, count, compiled.lanes), vectors(steps, signals, compiled.lanes)
+        table[..., : self._count], positions = inputs, np.array(compiled.input_positions, np.int64)
+        compiled.runtime.play(
+            *(byref(compiled.structure), byref(self._job), block.ctypes.data, steps),
+            *(positions.ctypes.data, count, table.ctypes.data, signals, records.ctypes.data),
+        )
+        return records[..., : self._count]
 
     def batch(self, cars: ArrayLike | None = None) -> Batch:
         """What has come of the cars of these numbers, or of all, so far."""

@@ -82,6 +82,7 @@ def runtime(instruction_set: str) -> ctypes.CDLL:
     library.run.argtypes = c_void_p, c_void_p, c_void_p, c_int64
     library.reset.argtypes = c_void_p, c_void_p, c_void_p, c_void_p
     library.advance.argtypes = c_void_p, c_void_p, c_void_p, c_int64, c_int64
+    library.play.argtypes = c_void_p, c_void_p, c_void_p, c_int64, c_void_p, c_int64, c_void_p, c_int64, c_void_p
     return library
 
 

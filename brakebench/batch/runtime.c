@@ -145,3 +145,13 @@ EXPORT void advance(const Kernel *kernel, const Job *job, vec *block, int64_t bl
         for (int64_t i = 0; i < steps && ANY(block[ROW] >= 0.0); i++) step(kernel, job, block);
     }
 }
+
+/* Step one block along a table, which has a line of inputs for each step, and keep the first readings of each step. */
+EXPORT void play(const Kernel *kernel, const Job *job, vec *block, int64_t steps, const int64_t *positions,
+                 int64_t inputs, const vec *table, int64_t signals, vec *records) {
+    while (steps--) {
+        for (int64_t i = 0; i < inputs; i++) block[positions[i]] = *table++;
+        advance(kernel, job, block, 1, 1);
+        for (int64_t i = 0; i < signals; i++) *records++ = block[FIRST_READING + i];
+    }
+}

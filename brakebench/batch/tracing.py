@@ -9,6 +9,7 @@ from typing import Any, cast
 from ..assembly.one_model import as_one_model
 from ..assembly.wiring import WiredCar, wire
 from ..car.car import Car, Instance
+from ..car.replay import LogInstance
 from ..errors import InputError, suggestion
 from ..fmus.blueprint import Blueprint
 from ..fmus.scripts.loading import user_traceback
@@ -150,8 +151,8 @@ def check_traceable(instance: Instance) -> None:
     """Refuse an FMU, and a user's class that could not become a native FMU either."""
     if not isinstance(instance.source, Blueprint):
         raise InputError(f"{instance.name} is the FMU {instance.file}, which the batch engine cannot trace. {REMEDY}")
-    if instance.name == "log" and not instance.is_users:
-        raise InputError(f"The batch engine cannot read the log of a replay. {REMEDY}")
+    if isinstance(instance, LogInstance):
+        raise InputError("A kernel cannot read a log. Replace that by a model whose inputs the caller sets.")
     if instance.is_users:
         _check_class(cast(type, instance.source.model), instance.source.script)
 
