@@ -6,7 +6,6 @@ such as one whose equilibrium has to be searched for, is configured alone.
 
 import warnings
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -68,7 +67,7 @@ def configure_rows(scenario: Scenario, columns: Columns, count: int) -> Iterator
 
 
 def _with(scenario: Scenario, values: Mapping[str, Any]) -> Scenario:
-    return replace(scenario, given={**scenario.given, **values})
+    return scenario.with_numbers(values)
 
 
 def _numbers(scenario: Scenario, columns: Columns, row: int) -> dict[str, float]:
@@ -77,12 +76,12 @@ def _numbers(scenario: Scenario, columns: Columns, row: int) -> dict[str, float]
 
 
 def _alone(scenario: Scenario, columns: Columns, row: int, check_step: bool) -> Group:
-    own = _with(scenario, _numbers(scenario, columns, row))
     with warnings.catch_warnings(action="ignore"), collected_warnings() as said:
         try:
+            own = _with(scenario, _numbers(scenario, columns, row))
             return Group(np.array([row]), own, configure(own, "native", check_step=check_step), [tuple(said)])
         except BrakebenchError as error:
-            return Group(np.array([row]), own, None, [()], str(error))
+            return Group(np.array([row]), scenario, None, [()], str(error))
 
 
 def _together(scenario: Scenario, columns: Columns, rows: Rows) -> Group:

@@ -204,6 +204,10 @@ class Compound(Key):
         """The value with some inner ones changed. It has yet to be parsed."""
         raise NotImplementedError
 
+    def with_numbers(self, value: Any, numbers: Mapping[str, Any]) -> Any:
+        """The parsed value with other numbers, or columns of them, in place of some that it has."""
+        raise NotImplementedError
+
 
 class Keys(dict[str, Key]):
     """Keys by name. Those of one axle or wheel, and those within a `Compound`, can be looked up, but are not listed."""

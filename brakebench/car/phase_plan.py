@@ -43,7 +43,7 @@ def driver_parameters(phases: Sequence[Phase], force_for: Callable[[float, str],
     for position, phase in enumerate(phases):
         ends = ends_of(phase)
         row = {f"until_{name}": value for name, value in ends.items() if name != "since"}
-        row |= {name: float(phase[name]) for name in ("parking_brake", "in_gear") if name in phase}
+        row |= {name: phase[name] for name in ("parking_brake", "in_gear") if name in phase}
         row |= _pedals(phase, forces, lambda pressure, at=position: force_for(pressure, f"phases.{at + 1}.pressure"))
         if "steering_wheel" in phase:
             row["hands"] = HANDS.index("table")
@@ -54,7 +54,7 @@ def driver_parameters(phases: Sequence[Phase], force_for: Callable[[float, str],
             row[column] = watches.index(name) + 1 if name in watches else 0
         if "repeat" in phase:
             row |= {"repeat": phase["repeat"], "repeat_from": group_start(phases, position) + 1}
-        parameters |= {f"sequencer_table_{column}_{position + 1}": float(value) for column, value in row.items()}
+        parameters |= {f"sequencer_table_{column}_{position + 1}": 1.0 * value for column, value in row.items()}
     return parameters | forces.parameters("forces") | angles.parameters("angles")
 
 
@@ -71,7 +71,8 @@ def _pedals(phase: Phase, forces: _Tables, force_for: Callable[..., float]) -> d
 
 def least_duration(settings: Values) -> float:
     """The time that the phases take at least: that of those which end by time alone."""
-    phases, time = settings["phases"], settings["manoeuvre.start_time"]
+    phases = settings["phases"]
+    time: float = settings["manoeuvre.start_time"]
     starts: dict[str | None, float] = {}
     for position in in_order(phases):
         ends = ends_of(phases[position])
@@ -79,7 +80,7 @@ def least_duration(settings: Values) -> float:
         starts[phases[position].get("name")] = time
         if ends.keys() - {"since"} == {"time"}:
             time = max(time, origin + ends["time"])
-    return float(time)
+    return time
 
 
 def check_phases(car: Car, settings: Values) -> Iterator[str]:

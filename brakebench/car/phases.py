@@ -1,6 +1,6 @@
 """The key `phases`: a list of tables, each checked and in SI, whose values also have keys of their own."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -74,14 +74,7 @@ class Phases(Compound):
             raise InputError("must be a list of tables. Begin each phase with [[phases]].")
         if len(given) > MAX_PHASES:
             raise InputError(f"has {len(given)} phases, and the limit is {MAX_PHASES}. Use repeat for those alike.")
-        phases = []
-        for number, phase in enumerate(given, start=1):
-            try:
-                phases.append(_parsed(phase, folder))
-            except InputError as error:
-                raise InputError(f"has a fault in {label(number, phase)}: {error}") from None
-        _check_sequence(phases)
-        return phases or None
+        return _sequence(given, lambda key, value: key.parse(value, folder))
 
     def inner_key(self, path: str) -> Key | None:
         return FIELDS.get(_split(path)[1])
@@ -104,6 +97,9 @@ class Phases(Compound):
                 phases[position] = {key: old for key, old in phases[position].items() if key not in displaced}
                 phases[position][field] = new
         return list(phases)
+
+    def with_numbers(self, value: Any, numbers: Mapping[str, Any]) -> list[Phase] | None:
+        return _sequence(self.edited(value, numbers), lambda _key, number: number)
 
 
 KEY = Phases("A sequence of phases, in place of the manoeuvre's one stop")
@@ -172,7 +168,18 @@ def _flat(phase: Phase) -> dict[str, Any]:
     return {**{f"until.{key}": value for key, value in until.items()}, **own}
 
 
-def _parsed(given: Phase, folder: Path) -> Phase:
+def _sequence(given: Sequence[Phase], parse: Callable[[Key, Any], Any]) -> list[Phase] | None:
+    phases = []
+    for number, phase in enumerate(given, start=1):
+        try:
+            phases.append(_parsed(phase, parse))
+        except InputError as error:
+            raise InputError(f"has a fault in {label(number, phase)}: {error}") from None
+    _check_sequence(phases)
+    return phases or None
+
+
+def _parsed(given: Phase, parse: Callable[[Key, Any], Any]) -> Phase:
     phase: dict[str, Any] = {}
     for field, value in _flat(given).items():
         if field not in FIELDS:
@@ -180,7 +187,7 @@ def _parsed(given: Phase, folder: Path) -> Phase:
             raise InputError(f"unknown key {shown(field)}. {remedy}")
         try:
             table = phase.setdefault("until", {}) if field.startswith("until.") else phase
-            table[field.removeprefix("until.")] = FIELDS[field].parse(value, folder)
+            table[field.removeprefix("until.")] = parse(FIELDS[field], value)
         except InputError as error:
             raise InputError(f"{field} {error}") from None
     if problem := _contradiction(phase):

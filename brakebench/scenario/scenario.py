@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from .._support.toml_file import read_toml
 from ..car.key_names import flattened, unknown_key
-from ..car.key_types import Key
+from ..car.key_types import Compound, Key
 from ..car.lineup import fixed_keys, lineup_of, selector_key
 from ..car.settings import Settings
 from ..errors import InputError
@@ -60,6 +60,23 @@ class Scenario(Settings):
         origins |= dict.fromkeys(new if origin else (), origin)
         overridden = below.overridden.difference(new) if origin or stored else below.overridden.union(new)
         return replace(self, given={**kept, **new, **merged_tables(kept, new)}, origins=origins, overridden=overridden)
+
+    def with_numbers(self, numbers: Mapping[str, Any]) -> "Scenario":
+        """With other SI numbers, or columns of them, for keys that it gives. Their ranges are not checked again."""
+        given = dict(self.given)
+        within: dict[str, dict[str, Any]] = {}
+        for name, number in numbers.items():
+            outer, _, path = name.partition(".")
+            if isinstance(fixed_keys().get(outer), Compound):
+                within.setdefault(outer, {})[path] = number
+            else:
+                given[name] = number
+        for outer, inner in within.items():
+            try:
+                given[outer] = cast(Compound, fixed_keys()[outer]).with_numbers(given[outer], inner)
+            except InputError as error:
+                raise InputError(f"{outer} {error}") from None
+        return replace(self, given=given)
 
     def _with_car(self, path: Path) -> "Scenario":
         values = read_toml(path)
