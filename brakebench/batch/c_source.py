@@ -1,6 +1,12 @@
-"""Writes the step of a kernel in C. Its numbers are in a table, so most changes of a parameter leave the text alone."""
+"""Writes the step of a kernel in C. Its numbers are in a table, so most changes of a parameter leave the text alone.
+
+A whole step is far larger than a processor's cache of instructions. So it is cut into short functions, *pieces*, which
+work on as many lanes as one register holds. Each is called for all such parts in turn, and is fetched only once.
+Values that outlive a piece wait in `s`, whose places are used again as soon as they are free.
+"""
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from .graph import ZERO, Node
@@ -9,7 +15,8 @@ from .planning import Plan
 from .programs import number_in
 from .schedule import Schedule, Section, Store, operands_of, schedule
 
-SIGNATURE = "EXPORT void step(vec *restrict m, const double *restrict numbers, const OnAList *functions)"
+SIGNATURE = "EXPORT void step(wide *m, const vec *numbers, const OnAList *functions)"
+PIECE_SIZE = 100  # operations
 
 
 class StepSource(NamedTuple):
@@ -24,24 +31,32 @@ def step_source(plan: Plan) -> StepSource:
 class _Writer:
     def __init__(self, plan: Plan, scheduled: Schedule) -> None:
         self.plan, self.scheduled = plan, scheduled
-        self.names: dict[Node, str] = {}
         self.numbers: dict[Node, int] = {}
-        self.lines: list[str] = []
         self.watched = set(plan.watched)
         self.held = {position: node for node, position in plan.positions.items()}
         self.uses_left = Counter(node for section in scheduled.sections for node in self._uses(section))
+        self.places: dict[Node, int] = {}  # in `s`
+        self.free: list[tuple[int, int]] = []  # places, and the lines of the piece from which they are free
+        self.size = 1  # of `s`, whose first place has the sum of the watched values
+        self.pieces: list[str] = []
+        self.calls: list[str] = []  # the lines of the step itself
+        self.lines: list[str] = []  # those of the piece that is being written
+        self.local: dict[Node, int] = {}  # what that piece has computed, and on which of its lines
+        self.names: dict[Node, str] = {}
+        self.summed: list[str] = []  # the watched values among them
 
     def source(self) -> StepSource:
-        self.lines += [f"total += {self._value(node)};" for node in self.plan.watched if node in self.plan.positions]
+        self.lines += [f"S(0) += {self._value(node)};" for node in self.plan.watched if node in self.plan.positions]
         for section in self.scheduled.sections:
             self._write(section)
-        lists = [work for section in self.scheduled.sections for work in section.work if isinstance(work, list)]
+        self._end_piece()
         text = [
+            *self.pieces,
             f"{SIGNATURE} {{",
-            f"vec total = 0, list[{2 * max(map(len, lists), default=1)}];",
-            *(f"vec {name} = 0;" for name in self.names.values()),
-            *self.lines,
-            f"m[{Entry.NOT_FINITE:d}] = total - total;",
+            f"wide s[{self.size}] __attribute__((aligned(64)));",
+            "s[0] = 0;",
+            *self.calls,
+            f"m[{Entry.NOT_FINITE:d}] = s[0] - s[0];",
             "}",
         ]
         return StepSource("\n".join(text), [number_in(self.plan.graph, node) for node in self.numbers])
@@ -63,54 +78,100 @@ class _Writer:
             tests = sorted(
                 section.tests, key=lambda test: (len(self.scheduled.tests[test[0]]), self.plan.order.get(test[0], 0))
             )
-            self.lines.append(f"if ({' && '.join(f'{_TESTS[side]}({self._use(node)})' for node, side in tests)}) {{")
+            places = self._handed_over([node for node, _ in tests])
+            asked = (f"{_TESTS[side]}((wide_bits)s[{place}])" for (_, side), place in zip(tests, places, strict=True))
+            self.calls.append(f"if ({' && '.join(asked)}) {{")
+            self._used([node for node, _ in tests])
         for work in section.work:
             if isinstance(work, Store):
                 self._store(work)
             elif isinstance(work, list):
                 self._call(work)
             else:
-                operands = ", ".join(map(self._use, self.plan.graph.operands[work]))
-                self._define(work, f"v_{self.plan.graph.operations[work]}({operands})")
+                operands = self.plan.graph.operands[work]
+                self._define(work, f"v_{self.plan.graph.operations[work]}({', '.join(map(self._value, operands))})")
+                self._used(operands)
+            if len(self.lines) >= PIECE_SIZE:
+                self._end_piece()
         if section.tests:
-            self.lines.append("}")
+            self._end_piece()
+            self.calls.append("}")
 
     def _store(self, store: Store) -> None:
-        value, entry = self._use(store.value), f"m[{store.position}]"
+        value, entry = self._value(store.value), f"M({store.position})"
         if store.only_where is not None:
             # Without `volatile`, this would become a masked store, which is slow on many processors.
-            value = f"v_where({self._use(store.only_where)}, {value}, *(volatile vec *)&{entry})"
-        if self.uses_left[old := self.held[store.position]]:
+            value = f"v_where({self._value(store.only_where)}, {value}, *(volatile vec *)&{entry})"
+        operands, old = operands_of(self.plan, store), self.held[store.position]
+        if self.uses_left[old] > operands.count(old):
             self._keep(old)
         self.lines.append(f"{entry} = {value};")
+        self._used(operands)
 
     def _call(self, nodes: list[Node]) -> None:
         graph = self.plan.graph
-        operands = [operand for node in nodes for operand in graph.operands[node]]
-        self.lines += [f"list[{place}] = {self._use(operand)};" for place, operand in enumerate(operands)]
-        self.lines.append(f"functions[{list(ELEMENTARY).index(graph.operations[nodes[0]])}](list, {len(nodes)});")
-        for place, node in enumerate(nodes):
-            self._define(node, f"list[{place}]")
+        operands = [operand for node in nodes for operand in (graph.operands[node][0], graph.operands[node][-1])]
+        copied = [node for node in dict.fromkeys(operands) if node not in self.local and node not in self.places]
+        places = self._handed_over(operands)
+        rows = [(self._place(node), *places[2 * row : 2 * row + 2]) for row, node in enumerate(nodes)]
+        table = ", ".join(str(place) for row in rows for place in row)
+        function = f"functions[{list(ELEMENTARY).index(graph.operations[nodes[0]])}]"
+        self.calls.append(f"{{ static const int32_t places[] = {{{table}}}; {function}(s, places, {len(nodes)}); }}")
+        self.calls += [f"s[0] += s[{self.places[node]}];" for node in nodes if node in self.watched]
+        self.free += [(self.places.pop(node), 0) for node in copied]  # a skipped section would not have copied them
+        self._used([operand for node in nodes for operand in graph.operands[node]])
 
-    def _keep(self, old: Node) -> None:
-        if old not in self.names:
-            self.names[old] = f"v{len(self.names)}"
-            self.lines.append(f"{self.names[old]} = m[{self.plan.positions[old]}];")
+    def _handed_over(self, nodes: list[Node]) -> list[int]:
+        """End the piece, and give the places in `s` at which the step itself finds these values."""
+        for node in nodes:
+            self._keep(node)
+        self._end_piece()
+        return [self.places[node] for node in nodes]
+
+    def _end_piece(self) -> None:
+        for node, line in self.local.items():
+            if self.uses_left[node]:
+                self.lines[line] += f" S({self._place(node, line)}) = {self.names[node]};"
+        if self.summed:
+            self.lines.append(f"S(0) += {' + '.join(self.summed)};")
+        if self.lines:
+            self.calls.append(f"FOR_EACH_PART(piece{len(self.pieces)})")
+            self.pieces.append("\n".join([f"PIECE(piece{len(self.pieces)}) {{", *self.lines, "}"]))
+        self.lines, self.local, self.names, self.summed = [], {}, {}, []
+        self.free = [(place, 0) for place, _ in self.free]
+
+    def _place(self, node: Node, line: int = 0) -> int:
+        """A place that is free by this line of the piece. The one that was freed last is likeliest to be cached."""
+        found = next((each for each in reversed(self.free) if each[1] <= line), None)
+        if found:
+            self.free.remove(found)
+        self.places[node], self.size = (found[0], self.size) if found else (self.size, self.size + 1)
+        return self.places[node]
+
+    def _keep(self, node: Node) -> None:
+        if node not in self.local and node not in self.places:
+            self._define(node, self._value(node))
 
     def _define(self, node: Node, expression: str) -> None:
-        self.names[node] = name = f"v{len(self.names)}"
-        self.lines.append(f"{name} = {expression};" + (f" total += {name};" if node in self.watched else ""))
+        self.local[node], self.names[node] = len(self.lines), f"v{len(self.lines)}"
+        self.lines.append(f"vec {self.names[node]} = {expression};")
+        if node in self.watched and node not in self.plan.positions:
+            self.summed.append(self.names[node])
 
-    def _use(self, node: Node) -> str:
-        self.uses_left[node] -= 1
-        return self._value(node)
+    def _used(self, nodes: Iterable[Node]) -> None:
+        for node in nodes:
+            self.uses_left[node] -= 1
+            if not self.uses_left[node] and node in self.places:
+                self.free.append((self.places.pop(node), len(self.lines)))
 
     def _value(self, node: Node) -> str:
-        if node in self.names:
+        if node in self.local:
             return self.names[node]
+        if node in self.places:
+            return f"S({self.places[node]})"
         if node in self.plan.positions:
-            return f"m[{self.plan.positions[node]}]"
-        return "(vec)0.0" if node == ZERO else f"(vec)numbers[{self.numbers.setdefault(node, len(self.numbers))}]"
+            return f"M({self.plan.positions[node]})"
+        return "(vec)0.0" if node == ZERO else f"numbers[{self.numbers.setdefault(node, len(self.numbers))}]"
 
 
 _TESTS = {True: "ANY", False: "NOT_ALL"}

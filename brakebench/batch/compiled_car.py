@@ -54,7 +54,8 @@ class CompiledCar:
         planned = plan(traced)
         self.source, self._programs = step_source(planned), programs(planned)
         self._messages = list(traced.requirements)
-        self._numbers, self._guesses = np.array(self.source.numbers), np.array([*planned.guesses.values()])
+        self._numbers = vectors(len(self.source.numbers), INSTRUCTION_SETS[self.instruction_set].width)
+        self._numbers.T[:], self._guesses = self.source.numbers, np.array([*planned.guesses.values()])
         self.input_positions = [planned.positions[node] for node in traced.inputs]
         text = for_instruction_set(self.instruction_set, self.source.text)
         self._library = load(text, on_build and (lambda: on_build("the kernel")))

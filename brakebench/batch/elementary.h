@@ -17,55 +17,69 @@ INLINE vec clipped(vec x, double low, double high) {
     return v_minimum(x, (vec)high);
 }
 
-/* sin(x − turns·π), for a difference within ±π/2. The first three parts of π have 33 bits each. */
-INLINE vec reduced_sine(vec x, vec turns) {
-    vec r = x - turns * 0x1.921fb54400000p+1 - turns * 0x1.0b4611a600000p-33;
-    r = r - turns * 0x1.3198a2e000000p-68 - turns * 0x1.b839a252049c1p-103;
+/* For an angle within ±π/2. */
+INLINE vec sine_series(vec r) {
     vec z = r * r, z2 = z * z;
     vec low = (0.008333333333333316 * z - 0.16666666666666666) + z2 * (2.7557319219160833e-06 * z - 0.00019841269841254966);
     vec high = (1.6058977292642743e-10 * z - 2.505210761669045e-08) + z2 * (2.7314368769379893e-15 * z - 7.643969663988074e-13);
     return clipped(r + (r * z) * (low + (z2 * z2) * high), -1.0, 1.0);
 }
 
+/* An angle within ±π/2 whose sine is ±sin(x − turns·π). The first three parts of π have 33 bits each. */
+INLINE vec less_turns(vec x, vec turns, vec rounded) {
+    vec r = x - turns * 0x1.921fb54400000p+1 - turns * 0x1.0b4611a600000p-33;
+    return flipped_if_odd(r - turns * 0x1.3198a2e000000p-68 - turns * 0x1.b839a252049c1p-103, rounded);
+}
+
 /* A huge angle needs a thousand bits of π. The C library has them. */
 INLINE vec with_huge_angles(vec result, vec x, double (*function)(double)) {
     if (__builtin_expect(ANY(v_absolute(x) > LARGEST_ANGLE), 0))
 #pragma clang loop unroll(disable)
-        for (int lane = 0; lane < LANES; lane++)
+        for (int lane = 0; lane < WIDTH; lane++)
             if (fabs(x[lane]) > LARGEST_ANGLE) result[lane] = function(x[lane]);
     return result;
 }
 
-INLINE vec v_sin(vec x) {
+/* The commonest functions come in two stages: `name_reduced` gives what `name_finished` takes. */
+typedef struct { vec argument, other; } reduced;
+
+INLINE reduced sin_reduced(vec x) {
     vec rounded = x * (1 / PI) + ROUNDER;
-    return with_huge_angles(flipped_if_odd(reduced_sine(x, rounded - ROUNDER), rounded), x, sin);
+    return (reduced){less_turns(x, rounded - ROUNDER, rounded), x};
 }
 
-INLINE vec v_cos(vec x) {
+INLINE vec sin_finished(reduced r) { return with_huge_angles(sine_series(r.argument), r.other, sin); }
+
+INLINE reduced cos_reduced(vec x) {
     vec rounded = (x * (1 / PI) + 0.5) + ROUNDER;
-    vec result = flipped_if_odd(reduced_sine(x, (rounded - ROUNDER) - 0.5), rounded);
-    return with_huge_angles(v_absolute(x) < 0x1p-27 ? (vec)1.0 : result, x, cos);
+    return (reduced){less_turns(x, (rounded - ROUNDER) - 0.5, rounded), x};
 }
 
-INLINE vec v_tan(vec x) { return v_sin(x) / v_cos(x); }
+INLINE vec cos_finished(reduced r) {
+    return with_huge_angles(v_absolute(r.other) < 0x1p-27 ? (vec)1.0 : sine_series(r.argument), r.other, cos);
+}
 
-/* The angle of a point in the first quadrant, measured from the nearest multiple of π/4. */
-INLINE vec first_quadrant(vec y, vec x) {
-    bits is_steep = y > 2.414213562373095 * x, is_flat = y <= 0.41421356237309503 * x;
-    vec t = (is_flat ? y : is_steep ? -x : y - x) / (is_flat ? x : is_steep ? y : y + x);
-    vec base = is_flat ? (vec)0.0 : is_steep ? (vec)(PI / 2) : (vec)(PI / 4);
-    vec z = t * t, z2 = z * z, z4 = z2 * z2;
+INLINE vec v_tan(vec x) { return sin_finished(sin_reduced(x)) / cos_finished(cos_reduced(x)); }
+
+/* The slope as seen from the nearest multiple of π/4, and that multiple. */
+INLINE reduced arctan_reduced(vec x) {
+    bits is_steep = v_absolute(x) > 2.414213562373095, is_flat = v_absolute(x) <= 0.41421356237309503;
+    vec rise = is_flat ? (vec)0.0 : with_sign_of((vec)1.0, x), run = is_steep ? (vec)0.0 : (vec)1.0;
+    vec slope = ((is_steep ? (vec)0.0 : x) - rise) / (run + (is_flat ? (vec)0.0 : v_absolute(x)));
+    return (reduced){slope, rise * (is_steep ? (vec)(PI / 2) : (vec)(PI / 4))};
+}
+
+INLINE vec arctan_finished(reduced r) {
+    vec t = r.argument, z = t * t, z2 = z * z, z4 = z2 * z2;
     vec low = (0.19999999999995516 * z - 0.3333333333333333) + z2 * (0.11111111015187018 * z - 0.14285714284665682);
     vec middle = (0.07692183125376892 * z - 0.0909090457530649) + z2 * (0.05858140904866328 * z - 0.06664510525508936);
     vec high = (0.03923044778479309 * z - 0.050854078345894844) - z2 * 0.019175404711104935;
-    return base + (t + (t * z) * (low + z4 * (middle + z4 * high)));
+    return r.other + (t + (t * z) * (low + z4 * (middle + z4 * high)));
 }
-
-INLINE vec v_arctan(vec x) { return with_sign_of(first_quadrant(v_absolute(x), (vec)1.0), x); }
 
 INLINE vec v_arctan2(vec y, vec x) {
     vec rise = v_absolute(y), run = v_absolute(x);
-    vec angle = first_quadrant(rise == run ? (vec)1.0 : rise / run, (vec)1.0);
+    vec angle = arctan_finished(arctan_reduced(rise == run ? (vec)1.0 : rise / run));
     angle = (rise == 0.0) & (run == 0.0) ? (vec)0.0 : angle;
     angle = x < 0.0 ? PI - angle : angle;
     return y < 0.0 ? -angle : angle;

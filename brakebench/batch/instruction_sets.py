@@ -14,14 +14,15 @@ from ..errors import InputError, shown
 
 class InstructionSet(NamedTuple):
     lanes: int  # cars that are stepped together
+    width: int  # those of them that one register holds
     features: str = ""  # clang's names for what it needs beyond the baseline of its processor family
 
 
 INSTRUCTION_SETS = {
-    "avx512": InstructionSet(8, "avx512f,avx512dq"),
-    "avx2": InstructionSet(8, "avx2"),
-    "neon": InstructionSet(4),
-    "plain": InstructionSet(2),
+    "avx512": InstructionSet(16, 8, "avx512f,avx512dq"),
+    "avx2": InstructionSet(8, 4, "avx2"),
+    "neon": InstructionSet(4, 2),
+    "plain": InstructionSet(4, 2),
 }
 
 
@@ -45,12 +46,12 @@ def available() -> tuple[str, ...]:
 
 def for_instruction_set(name: str, source: str) -> bytes:
     """A C text, after vectors.h, with all its functions compiled for an instruction set."""
-    lanes, features = INSTRUCTION_SETS[name]
+    lanes, width, features = INSTRUCTION_SETS[name]
     if features:
         target = f'#pragma clang attribute push(__attribute__((target("{features}"))), apply_to = function)'
         source = f"{target}\n{source}\n#pragma clang attribute pop\n"
     header = Path(__file__).with_name("vectors.h").read_text(encoding="utf-8")
-    return f"#define LANES {lanes}\n{header}\n{source}".encode()
+    return f"#define LANES {lanes}\n#define WIDTH {width}\n{header}\n{source}".encode()
 
 
 def load(source: bytes, on_build: Callable[[], None] | None = None) -> ctypes.CDLL:

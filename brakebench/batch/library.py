@@ -11,17 +11,16 @@ from numpy.typing import NDArray
 
 from .instruction_sets import for_instruction_set, load
 
-# The number of operands of each operation. `v_name` in vectors.h or elementary.h computes it.
+# The number of operands of each operation. vectors.h has the simple ones, and elementary.h the others.
 ELEMENTARY = {"sin": 1, "cos": 1, "tan": 1, "arctan": 1, "arctan2": 2, "exp": 1, "log": 1, "tanh": 1, "power": 2}
 CONDITIONS = dict.fromkeys(("less", "less_equal", "equal", "not_equal", "both", "either"), 2)
-OPERATIONS = {
+SIMPLE = {
     **dict.fromkeys(("add", "subtract", "multiply", "divide", "maximum", "minimum"), 2),
     **dict.fromkeys(("negative", "absolute", "floor", "sqrt", "copy"), 1),
     "where": 3,
     **CONDITIONS,
-    **ELEMENTARY,
 }
-CODES = {name: code for code, name in enumerate(OPERATIONS)}
+CODES = {name: code for code, name in enumerate([*ELEMENTARY, *SIMPLE])}
 
 
 class Entry(IntEnum):
@@ -59,15 +58,11 @@ class JobStructure(ctypes.Structure):
 
 
 def runtime_source(instruction_set: str) -> bytes:
-    def listed(operations: dict[str, int]) -> str:
-        return " ".join(
-            f"X({name}, v_{name}({', '.join('abc'[:count])}), {count})" for name, count in operations.items()
-        )
-
+    simple = (f"X({name}, v_{name}({', '.join('abc'[:count])}))" for name, count in SIMPLE.items())
     parts = [
-        f"#define OPERATIONS(X) {listed(OPERATIONS)}",
-        f"#define ELEMENTARY_FUNCTIONS(X) {listed(ELEMENTARY)}",
-        f"enum {{ {', '.join(f'OPERATION_{name}' for name in OPERATIONS)} }};",
+        f"#define SIMPLE_OPERATIONS(X) {' '.join(simple)}",
+        f"#define ELEMENTARY_FUNCTIONS {', '.join(f'{name}_of_list' for name in ELEMENTARY)}",
+        f"enum {{ {', '.join(f'OPERATION_{name}' for name in CODES)} }};",
         f"enum {{ {', '.join(entry.name for entry in Entry)}, OUTCOME_SIZE = {OUTCOME_SIZE} }};",
         *(Path(__file__).with_name(name).read_text(encoding="utf-8") for name in ("elementary.h", "runtime.c")),
     ]

@@ -5,24 +5,33 @@ of compiling it. `library.py` puts vectors.h, elementary.h and the lists of oper
 
 #define MOST_PASSES 100
 
-typedef struct { int32_t operation, target, first, second, third; } Instruction;
+typedef struct { int32_t operation, places[4]; } Instruction; /* the result's place, then those of the operands */
 typedef struct { const Instruction *instructions; int64_t count; } Program;
 
-/* Each elementary function, on a list of vectors. Those do not wait for one another, so the processor overlaps them. */
-#define ON_A_LIST(name, result, arity)                                            \
-    static void name##_of_list(vec *list, int64_t count) {                        \
-        for (int64_t i = 0; i < count; i++) {                                     \
-            vec a = list[arity * i], b = list[arity * i + arity - 1];             \
-            list[i] = result;                                                     \
-        }                                                                         \
+/* Each elementary function, on a list of calls. Those do not wait for one another, so the processor overlaps them.
+It overlaps more of them in two short loops than in one long one. */
+#define PART(place) ((vec *)(values + (place)))[part]
+#define FIRST PART(call[1])
+#define SECOND PART(call[2])
+#define FOR_EACH_CALL \
+    for (const int32_t *call = places; call < places + 3 * count; call += 3) for (int part = 0; part < PARTS; part++)
+#define ON_A_LIST(name) static void name##_of_list(wide *restrict values, const int32_t *places, int64_t count)
+#define IN_ONE_STAGE(name, ...) ON_A_LIST(name) { FOR_EACH_CALL PART(call[0]) = v_##name(__VA_ARGS__); }
+#define IN_TWO_STAGES(name)                                                           \
+    ON_A_LIST(name) {                                                                 \
+        reduced halfway[count * PARTS] __attribute__((aligned(64))), *next = halfway; \
+        FOR_EACH_CALL *next++ = name##_reduced(FIRST);                                \
+        next = halfway;                                                               \
+        FOR_EACH_CALL PART(call[0]) = name##_finished(*next++);                       \
     }
-ELEMENTARY_FUNCTIONS(ON_A_LIST)
-#define POINTER(name, result, arity) name##_of_list,
-static const OnAList FUNCTIONS[] = {ELEMENTARY_FUNCTIONS(POINTER)};
+IN_TWO_STAGES(sin) IN_TWO_STAGES(cos) IN_TWO_STAGES(arctan)
+IN_ONE_STAGE(tan, FIRST) IN_ONE_STAGE(exp, FIRST) IN_ONE_STAGE(log, FIRST) IN_ONE_STAGE(tanh, FIRST)
+IN_ONE_STAGE(arctan2, FIRST, SECOND) IN_ONE_STAGE(power, FIRST, SECOND)
+static const OnAList FUNCTIONS[] = {ELEMENTARY_FUNCTIONS};
 
 typedef struct {
-    void (*step)(vec *block, const double *numbers, const OnAList *functions);
-    const double *numbers;
+    void (*step)(wide *block, const vec *numbers, const OnAList *functions);
+    const vec *numbers;
     Program settle, start;
     const double *guesses; /* what the coupled values are before the first pass */
     /* The registers of the programs are a block, the parameters, the coupled values, their next values, and others. */
@@ -31,36 +40,41 @@ typedef struct {
 } Kernel;
 
 typedef struct {
-    vec *registers;
+    wide *registers;
     const double *values; /* the parameters of each row */
     double *results;      /* for each row, a record for each phase and one for the end: the readings, then the outcome */
     int64_t rows, phases, last_step, hold;
     int64_t next_row; /* the first that `run` has not yet started */
 } Job;
 
-EXPORT void evaluate(const Instruction *instruction, int64_t count, vec *registers) {
+#define CASE(name, result)                                     \
+    case OPERATION_##name:                                     \
+        for (int part = 0; part < PARTS; part++) {             \
+            vec a = FIRST, b = SECOND, c = PART(call[3]);      \
+            PART(call[0]) = result;                            \
+        }                                                      \
+        break;
+
+EXPORT void evaluate(const Instruction *instruction, int64_t count, wide *values) {
     for (; count--; instruction++) {
-        vec a = registers[instruction->first], b = registers[instruction->second];
-        vec *target = registers + instruction->target;
+        const int32_t *call = instruction->places;
         switch (instruction->operation) {
-#define CASE(name, result, arity) case OPERATION_##name: *target = result; break;
-#define c registers[instruction->third]
-            OPERATIONS(CASE)
-#undef c
+            SIMPLE_OPERATIONS(CASE)
+            default: FUNCTIONS[instruction->operation](values, call, 1); /* the elementary ones have the first codes */
         }
     }
 }
 
-static int are_same(const vec *first, const vec *second, int64_t count) {
-    bits differences = 0;
-    for (int64_t i = 0; i < count; i++) differences |= (bits)first[i] ^ (bits)second[i];
+static int are_same(const wide *first, const wide *second, int64_t count) {
+    wide_bits differences = 0;
+    for (int64_t i = 0; i < count; i++) differences |= (wide_bits)first[i] ^ (wide_bits)second[i];
     return !ANY(differences != 0);
 }
 
 /* Initialise the rows from `first` on, in the block of the registers. A further pass leaves a settled car as it is. */
 static void start(const Kernel *kernel, const Job *job, int64_t first) {
-    vec *registers = job->registers, *parameters = registers + kernel->block_size;
-    vec *coupled = parameters + kernel->parameters, *next = coupled + kernel->coupled;
+    wide *registers = job->registers, *parameters = registers + kernel->block_size;
+    wide *coupled = parameters + kernel->parameters, *next = coupled + kernel->coupled;
     for (int lane = 0; lane < LANES; lane++) {
         int64_t row = first + lane < job->rows ? first + lane : job->rows - 1;
         for (int64_t i = 0; i < kernel->parameters; i++) parameters[i][lane] = job->values[row * kernel->parameters + i];
@@ -77,14 +91,14 @@ static void start(const Kernel *kernel, const Job *job, int64_t first) {
     registers[ENDS_LEFT] = (double)(job->phases ? job->phases : 1);
 }
 
-static void write_record(const Kernel *kernel, const Job *job, const vec *block, int lane, int64_t number) {
+static void write_record(const Kernel *kernel, const Job *job, const wide *block, int lane, int64_t number) {
     double *record = job->results + ((int64_t)block[ROW][lane] * (job->phases + 1) + number) * (kernel->readings + OUTCOME_SIZE);
     for (int64_t i = 0; i < kernel->readings; i++) *record++ = block[FIRST_READING + i][lane];
     for (int i = 0; i < OUTCOME_SIZE; i++) *record++ = block[i][lane];
 }
 
 /* Take the readings of a car, and free its lane if its run is over. */
-static void attend(const Kernel *kernel, const Job *job, vec *block, int lane) {
+static void attend(const Kernel *kernel, const Job *job, wide *block, int lane) {
     double count = block[STEP_COUNT][lane];
     int has_failed = block[NOT_FINITE][lane] != 0 || block[UNMET][lane] != 0;
     if (job->phases && block[ENDS_LEFT][lane] > 0)
@@ -99,22 +113,22 @@ static void attend(const Kernel *kernel, const Job *job, vec *block, int lane) {
 }
 
 /* Move the car of a row from the registers, where it has been started, into a lane. */
-static void take_row(const Kernel *kernel, const Job *job, int64_t started, vec *block, int lane, int64_t row) {
+static void take_row(const Kernel *kernel, const Job *job, int64_t started, wide *block, int lane, int64_t row) {
     for (int64_t i = 0; i < kernel->block_size; i++) block[i][lane] = job->registers[i][started % LANES];
     block[ROW][lane] = (double)row;
     attend(kernel, job, block, lane);
 }
 
-static void step(const Kernel *kernel, const Job *job, vec *block) {
+static void step(const Kernel *kernel, const Job *job, wide *block) {
     kernel->step(block, kernel->numbers, FUNCTIONS);
-    bits is_due = (block[ROW] >= 0.0) & ((block[IS_READ] != 0.0) | (block[NOT_FINITE] != 0.0));
+    wide_bits is_due = (block[ROW] >= 0.0) & ((block[IS_READ] != 0.0) | (block[NOT_FINITE] != 0.0));
     if (ANY(is_due))
         for (int lane = 0; lane < LANES; lane++)
             if (is_due[lane]) attend(kernel, job, block, lane);
 }
 
 /* Work on the rows of a job for some periods, and return whether any are left. A free lane takes the next row. */
-EXPORT int run(const Kernel *kernel, Job *job, vec *block, int64_t periods) {
+EXPORT int run(const Kernel *kernel, Job *job, wide *block, int64_t periods) {
     while (periods--) {
         for (int lane = 0; lane < LANES; lane++)
             while (block[ROW][lane] < 0 && job->next_row < job->rows) {
@@ -131,7 +145,7 @@ EXPORT int run(const Kernel *kernel, Job *job, vec *block, int64_t periods) {
 }
 
 /* Start the rows of a job as these cars of a list of blocks. */
-EXPORT void reset(const Kernel *kernel, const Job *job, vec *blocks, const int64_t *cars) {
+EXPORT void reset(const Kernel *kernel, const Job *job, wide *blocks, const int64_t *cars) {
     for (int64_t row = 0; row < job->rows; row++) {
         if (row % LANES == 0) start(kernel, job, row);
         take_row(kernel, job, row, blocks + cars[row] / LANES * kernel->block_size, cars[row] % LANES, cars[row]);
@@ -139,7 +153,7 @@ EXPORT void reset(const Kernel *kernel, const Job *job, vec *blocks, const int64
 }
 
 /* Take some steps with each block, or fewer with a car whose run ends, and then take the readings. */
-EXPORT void advance(const Kernel *kernel, const Job *job, vec *block, int64_t blocks, int64_t steps) {
+EXPORT void advance(const Kernel *kernel, const Job *job, wide *block, int64_t blocks, int64_t steps) {
     for (; blocks--; block += kernel->block_size) {
         block[PAUSE] = block[STEP_COUNT] + (double)steps;
         for (int64_t i = 0; i < steps && ANY(block[ROW] >= 0.0); i++) step(kernel, job, block);
@@ -147,8 +161,8 @@ EXPORT void advance(const Kernel *kernel, const Job *job, vec *block, int64_t bl
 }
 
 /* Step one block along a table, which has a line of inputs for each step, and keep the first readings of each step. */
-EXPORT void play(const Kernel *kernel, const Job *job, vec *block, int64_t steps, const int64_t *positions,
-                 int64_t inputs, const vec *table, int64_t signals, vec *records) {
+EXPORT void play(const Kernel *kernel, const Job *job, wide *block, int64_t steps, const int64_t *positions,
+                 int64_t inputs, const wide *table, int64_t signals, wide *records) {
     while (steps--) {
         for (int64_t i = 0; i < inputs; i++) block[positions[i]] = *table++;
         advance(kernel, job, block, 1, 1);

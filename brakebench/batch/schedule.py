@@ -15,6 +15,9 @@ from .planning import Plan
 
 COSTS = {"divide": 6, "sqrt": 10} | dict.fromkeys(ELEMENTARY, 40)  # in additions
 WORTH_SKIPPING = 30
+LATENCIES = {"divide": 15, "sqrt": 22} | dict.fromkeys(("where", "minimum", "maximum", "absolute", "less"), 1)
+USUAL_LATENCY = 3  # cycles, as those above, from the start of an operation to its result
+LOOK_AHEAD = 16  # operations; looking further leaves more values waiting than there are registers
 
 Test = tuple[Node, bool]  # a condition, and the side of it that some lane must take
 Tests = frozenset[Test]
@@ -123,6 +126,7 @@ class _Queue:
             self.missing.append(len(earlier))
             after = max((self.ranks[other] for other in earlier if other < number), default=0)
             self.ranks.append(plan.order.get(item, after) if isinstance(item, int) else after)
+        self.clock, self.due = 0, [0] * len(self.items)  # in cycles; `due` is when the operands are there
         self.ready: dict[tuple[Tests, str], list[tuple[int, int]]] = {}  # by tests, and by elementary function or ""
         for number in (number for number, count in enumerate(self.missing) if not count):
             self._offer(number)
@@ -149,14 +153,19 @@ class _Queue:
         return [self._done(number) for _, number in self.ready.pop(key)]
 
     def _operation(self, key: tuple[Tests, str]) -> Node | Store:
-        _, number = self.ready[key].pop(0)
-        if not self.ready[key]:
+        """The first whose operands the processor will have finished by now, or else the one that waits least."""
+        ready = self.ready[key]
+        waits = [max(self.due[number], self.clock) for _, number in ready[:LOOK_AHEAD]]
+        _, number = ready.pop(waits.index(min(waits)))
+        self.clock = min(waits) + 1
+        if not ready:
             del self.ready[key]
         return self._done(number)
 
     def _done(self, number: int) -> Node | Store:
         for user in self.users[number]:
             self.missing[user] -= 1
+            self.due[user] = max(self.due[user], self.clock + LATENCIES.get(self.operations[number], USUAL_LATENCY))
             if not self.missing[user]:
                 self._offer(user)
         return self.items[number]

@@ -1,4 +1,4 @@
-/* Vectors of LANES doubles, and the operations that a traced model is made of.
+/* Vectors of WIDTH doubles, which fill one register, and the operations that a traced model is made of.
 
 Each operation rounds as IEEE 754 prescribes, and none is fused, so every instruction set gives the same bits.
 A condition is a vector too: a lane has all its bits set where it holds, and none elsewhere. */
@@ -13,11 +13,25 @@ A condition is a vector too: a lane has all its bits set where it holds, and non
 #endif
 #define INLINE static inline __attribute__((always_inline))
 
-typedef double vec __attribute__((ext_vector_type(LANES), aligned(8)));
+typedef double vec __attribute__((ext_vector_type(WIDTH), aligned(8)));
 typedef __typeof__((vec)0.0 < (vec)0.0) bits; /* signed integers of 64 bits */
-typedef uint64_t unsigned_bits __attribute__((ext_vector_type(LANES), aligned(8)));
+typedef uint64_t unsigned_bits __attribute__((ext_vector_type(WIDTH), aligned(8)));
 
-typedef void (*OnAList)(vec *list, int64_t count); /* an elementary function, whose results replace its arguments */
+/* One value of each of the LANES cars that are stepped together. Its parts are vectors. */
+typedef double wide __attribute__((ext_vector_type(LANES), aligned(8)));
+typedef __typeof__((wide)0.0 < (wide)0.0) wide_bits;
+#define PARTS (LANES / WIDTH)
+
+/* An elementary function. Each call has three places among the values: that of its result, and two for arguments. */
+typedef void (*OnAList)(wide *values, const int32_t *places, int64_t count);
+
+/* A piece of a step works on one part of the block `m` and of the waiting values `s`. */
+#define M(position) m[(position) * PARTS]
+#define S(place) s[(place) * PARTS]
+#define PIECE(name) \
+    static __attribute__((noinline)) void name(vec *restrict m, vec *restrict s, const vec *restrict numbers)
+#define FOR_EACH_PART(piece) \
+    _Pragma("clang loop unroll(disable)") for (int i = 0; i < PARTS; i++) piece((vec *)m + i, (vec *)s + i, numbers);
 
 #define v_add(a, b) ((a) + (b))
 #define v_subtract(a, b) ((a) - (b))
@@ -38,5 +52,6 @@ typedef void (*OnAList)(vec *list, int64_t count); /* an elementary function, wh
 #define v_maximum(a, b) ({ vec a_ = a, b_ = b; b_ > a_ ? b_ : a_; }) /* these two choose as Python does */
 #define v_minimum(a, b) ({ vec a_ = a, b_ = b; b_ < a_ ? b_ : a_; })
 
-#define ANY(condition) (__builtin_reduce_or((bits)(condition) < 0) != 0)
-#define NOT_ALL(condition) (__builtin_reduce_and((bits)(condition) < 0) == 0)
+/* These take the result of a comparison, of either width. */
+#define ANY(comparison) (__builtin_reduce_or((comparison) < 0) != 0)
+#define NOT_ALL(comparison) (__builtin_reduce_and((comparison) < 0) == 0)
