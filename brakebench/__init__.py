@@ -46,11 +46,12 @@ from .models import (
 from .version import VERSION as __version__
 
 if TYPE_CHECKING:
+    from .execution.single_run import run
     from .logs import load_log
     from .properties import load_stop, load_tire
     from .results.files import load_result
     from .results.result import Result
-    from .runs.running import prepare, run
+    from .runs.running import prepare
     from .scenario import Scenario, load_scenario
     from .studies.balance.analysis import balance
     from .studies.compare.comparison import compare
@@ -70,7 +71,7 @@ _HOMES = {
     "Scenario": ".scenario",
     "load_scenario": ".scenario",
     "prepare": ".runs.running",
-    "run": ".runs.running",
+    "run": ".execution.single_run",
     "balance": ".studies.balance",
     "compare": ".studies.compare.comparison",
     "fit": ".studies.fit.fitting",

@@ -47,6 +47,15 @@ class _Samples(NamedTuple):
         return float(values[row] + share * (values[row + 1] - values[row]))
 
 
+def values_at(times: NDArray[np.float64], values: NDArray[np.float64], at: NDArray[np.float64]) -> NDArray[np.float64]:
+    """What a linear column shows at many communication points."""
+    row = np.maximum(times.searchsorted(at + SAME_INSTANT * np.abs(at), "right") - 1, 0)
+    after = np.where(at <= times[row], row, np.minimum(row + 1, len(times) - 1))
+    share = (at - times[row]) / np.where(after > row, times[after] - times[row], 1.0)
+    found: NDArray[np.float64] = values[row] + share * (values[after] - values[row])
+    return found
+
+
 class InputTable(Slave):
     """Has an output for each column. Its value at a communication point is the column's at that time.
 

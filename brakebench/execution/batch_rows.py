@@ -18,8 +18,10 @@ from ..car.manoeuvre import course
 from ..car.meter import with_meter
 from ..models.meter import NO_VALUE
 from ..results.metrics import METRICS
-from ..runs.verdict import CHECKS, MARKS, intent
+from ..results.phases import Figures
+from ..runs.verdict import MARKS, checks_of, intent
 from ..scenario import Scenario
+from .batch_phases import PhasedRows, phase_count
 from .outcome_columns import OutcomeColumns, Remarks
 
 DIVERGED = "The run diverged at t = {:.6g} s. Repeat it with the engine fmus, which names the variable."
@@ -42,26 +44,45 @@ def run_rows(
             car, length = with_meter(group.car, course(group.scenario).curvature), _length(group.scenario)
             steps = [substeps(each, car.step) for each in _first_row(car).values() if each.is_users]
             alike[car.structure, length, *steps].append((group, car))
+    phases: Figures = {}
+    most_phases = max((_length(members[0][0].scenario)[2] for members in alike.values()), default=0)
     for members in alike.values():
         batch, start = _run(members, beat), 0
+        failures = {
+            place: batch.refusals.get(place) or DIVERGED.format(batch.end_time[place])
+            for place in np.flatnonzero(batch.diverged).tolist()
+        }
         for group, car in members:
             part = slice(start, start := start + len(group.rows))
             readings = {name: column[part] for name, column in batch.readings.items()}
+            shortfalls = {}
+            if batch.phases:
+                phased = PhasedRows(group.scenario, batch, part)
+                readings, shortfalls = phased.driven.readings, phased.warnings()
+                failures |= {part.start + row: cause for row, cause in phased.failures().items()}
+                for name, values in phased.driven.figures.items():
+                    if name not in phases:
+                        phases[name] = np.full((count, most_phases), np.nan)
+                    phases[name][group.rows, : len(values)] = values.T
             metrics[group.rows] = np.transpose([readings[name] for name in METRICS])
             for row, said in zip(group.rows.tolist(), _remarks(group, car, readings), strict=True):
                 remarks[row] = said
+            for place, more in shortfalls.items():
+                said = remarks[group.rows[place]]
+                remarks[group.rows[place]] = said._replace(warnings=said.warnings + more)
         rows = np.concatenate([group.rows for group, _ in members])
-        for place in np.flatnonzero(batch.diverged).tolist():
-            remarks[rows[place]] = Remarks(batch.refusals.get(place) or DIVERGED.format(batch.end_time[place]))
-            metrics[rows[place]] = np.nan
+        for place, cause in failures.items():
+            remarks[rows[place]] = Remarks(cause)
+        for table in (metrics, *phases.values()):
+            table[rows[list(failures)]] = np.nan
     metrics[metrics == NO_VALUE] = np.nan
     positions: dict[Remarks, int] = {}
     places = np.array([positions.setdefault(each, len(positions)) for each in remarks], np.int32)
-    return OutcomeColumns(metrics, places, list(positions))
+    return OutcomeColumns(metrics, places, list(positions), phases)
 
 
-def _length(scenario: Scenario) -> tuple[float, float]:
-    return scenario["simulation.max_time"], scenario["simulation.hold"]
+def _length(scenario: Scenario) -> tuple[float, float, int]:
+    return scenario["simulation.max_time"], scenario["simulation.hold"], phase_count(scenario)
 
 
 def _entry(value: Any, row: int) -> Any:
@@ -94,8 +115,8 @@ def _run(members: Sequence[tuple[Group, Car]], beat: Callable[[], None]) -> Batc
     if not values:  # the kernel counts the rows by its inputs
         count = sum(len(group.rows) for group, _ in members)
         values["vehicle", "initial_speed"] = np.full(count, own_value(first["vehicle"], "initial_speed"))
-    car, length = _first_row(first), _length(members[0][0].scenario)
-    return patiently(lambda: kernel_for(car, values).run(values, *length), beat)
+    car, (max_time, hold, phases) = _first_row(first), _length(members[0][0].scenario)
+    return patiently(lambda: kernel_for(car, values).run(values, max_time, hold, phases=phases), beat)
 
 
 def patiently(work: Callable[[], Done], beat: Callable[[], None]) -> Done:
@@ -125,7 +146,7 @@ def _remarks(group: Group, car: Car, readings: Mapping[str, Any]) -> list[Remark
             remarks[row] = remarks[row]._replace(marks=(*remarks[row].marks, mark))
     for row in rows_where(run.first_clipping_time != NO_VALUE):
         add(row, CLIPPED.format(readings["first_clipping_time"][row]))
-    for check in CHECKS:
+    for check in checks_of(asked["has_phases"]):
         for row in rows_where(check.applies(run)):
             add(row, check.message(_Row(facts, row)))
     return remarks

@@ -1,58 +1,74 @@
 """One run in the batch engine, with its signals. It repeats a row of a study exactly."""
 
-import numpy as np
+from collections.abc import Mapping
 
 from ..assembly.configure import configure
 from ..assembly.wiring import wire
 from ..batch import kernel_for
+from ..batch.compiled_car import Array
+from ..car.car import Car
 from ..car.manoeuvre import course
 from ..car.meter import with_meter
 from ..car.timing import whole_steps
-from ..errors import InputError, SimulationError, collected_warnings, warn
-from ..models.meter import NO_VALUE
-from ..results.metrics import metrics_from
+from ..errors import SimulationError, collected_warnings, warn
 from ..results.result import Result
-from ..runs.columns import RELEASED_COLUMNS, TEMPERATURES, recorded_variables
-from ..runs.verdict import intent, marks_of, warnings_of
+from ..runs.car_simulation import result_of
+from ..runs.columns import recorded_variables
+from ..runs.phase_log import MOST_ROWS, record_spacings
+from ..runs.phase_verdict import EndlessPhaseError
+from ..runs.verdict import intent, warnings_of
 from ..scenario import Scenario
-from ..scenario.input_files import input_files
-from .batch_rows import CLIPPED, DIVERGED
-
-_SIGNAL = "signal_"  # before its number, since a signal may have the name of a reading
+from .batch_phases import PhasedRows, phase_count
+from .batch_rows import DIVERGED
 
 
-def check_is_one_stop(scenario: Scenario) -> None:
-    for key in ("phases", "replay.log"):
-        if scenario.given.get(key):
-            raise InputError(f"The batch engine runs single stops, and this scenario has {key}.")
+def labelled(columns: Mapping[str, str]) -> dict[str, str]:
+    """The variables of some columns as a kernel's signals. They are numbered, since one may have a reading's name."""
+    return {f"signal_{number}": variable for number, variable in enumerate(columns.values())}
+
+
+def result_in_batch(
+    car: Car,
+    columns: Mapping[str, str],
+    recorded: Mapping[str, Array],
+    readings: Mapping[str, float],
+    scenario: Scenario,
+) -> Result:
+    """`recorded` has the time and the `labelled` columns."""
+    wired, labels = wire(car, in_process=True), labelled(columns)
+    signals = {
+        name: (recorded[label], wired.probe(columns[name]).unit) for name, label in zip(columns, labels, strict=True)
+    }
+    return result_of(recorded["time"], signals, readings, scenario)
 
 
 def run_in_batch(scenario: Scenario) -> Result:
-    """Like `run`, but in a kernel."""
-    check_is_one_stop(scenario)
+    """A stop or a sequence of phases, like `run`, but in a kernel."""
     with collected_warnings() as warnings:
         car = configure(scenario, "native")
-        variables = recorded_variables(car, scenario)
+        columns = recorded_variables(car, scenario)
         car = with_meter(car, course(scenario).curvature)
-        labels = {name: f"{_SIGNAL}{number}" for number, name in enumerate(variables)}
-        kernel = kernel_for(car, signals={labels[name]: variable for name, variable in variables.items()})
+        kernel, phases = kernel_for(car, signals=labelled(columns)), phase_count(scenario)
         length = scenario["simulation.max_time"], scenario["simulation.hold"]
-        recorded, batch = kernel.record({}, *length, every=whole_steps(scenario, "simulation.record_interval"))
+        every = whole_steps(scenario, "simulation.record_interval")
+        if phases and not scenario["simulation.record_interval"]:  # only a run can tell how long they take
+            steps = round(kernel.run({}, *length, phases=phases).end_time[0] / car.step)
+            every = next(each for each in record_spacings(scenario) if steps <= MOST_ROWS * each)
+        recorded, batch = kernel.record({}, *length, phases=phases, every=every)
         if batch.diverged[0]:
             raise SimulationError(batch.refusals.get(0) or DIVERGED.format(batch.end_time[0]))
         readings = {name: float(each[0]) for name, each in batch.readings.items()}
-        wired, time = wire(car, in_process=True), recorded["time"]
-        columns, units = {"time": time}, {"time": "s"}
-        for name in dict.fromkeys([*RELEASED_COLUMNS, *variables]):
-            if name in TEMPERATURES and name not in variables:
-                columns[name], units[name] = np.full(len(time), np.nan), "K"
-            else:
-                columns[name], units[name] = recorded[labels[name]], wired.probe(variables[name]).unit
-        if readings["first_clipping_time"] != NO_VALUE:
-            warn(CLIPPED.format(readings["first_clipping_time"]))
-            columns |= {name: np.clip(each, -1, 1) for name, each in columns.items() if name.startswith("command_")}
-        for message in warnings_of(readings, intent(car, scenario)):
+        result, shortfalls = result_in_batch(car, columns, recorded, readings, scenario), []
+        result.warnings = warnings
+        if phases:
+            rows = PhasedRows(scenario, batch, slice(1))
+            driven = rows.row(0)
+            driven.complete(result)
+            readings, shortfalls = driven.readings, list(driven.warnings())
+            if cause := rows.failures().get(0):
+                error = EndlessPhaseError(cause, "driver", "phase", float(driven.readings["end_time"]))
+                result.status, error.partial = cause, result
+                raise error
+        for message in (*warnings_of(readings, intent(car, scenario)), *shortfalls):
             warn(message)
-    result = Result(columns, units, metrics_from(readings), scenario, marks=marks_of(readings))
-    result.input_files, result.warnings = input_files(scenario), warnings
     return result

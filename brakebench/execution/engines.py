@@ -1,22 +1,32 @@
 """Chooses between the FMUs and the batch engine, and hands blocks of rows to workers, each of which has its kernel."""
 
+import math
+import warnings
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..errors import InputError, suggestion
+from ..car.building import car_of
+from ..car.phase_plan import least_duration
+from ..car.phases import in_order
+from ..car.replay_keys import is_replay
+from ..car.replay_window import Window
+from ..errors import InputError
 from ..scenario import Scenario, load_scenario
 from .cases import Case, Outcome, thinned
 from .outcome_columns import OutcomeColumns
+from .single_run import check_engine, run
 from .workers import Workers
 
-ENGINES = ("auto", "fmus", "batch")
 REPAYING_RUNS = 2000  # for each kernel; the FMUs take several times as long for these as it takes to compile
-SMALLEST_BLOCK, LARGEST_BLOCK, BLOCKS_PER_WORKER = 256, 4096, 4
+SMALLEST_BLOCK, LARGEST_BLOCK, BLOCKS_PER_WORKER = 256, 4096, 4  # a block's size is in stops
+STOP_TIME = 4.0  # s, that an ordinary stop simulates
+WIDEST_VECTOR = 8  # lanes
 
 OnTime = Callable[[float], None] | None
 
@@ -29,11 +39,13 @@ class Choice(NamedTuple):
         return f"Engine: {self.engine}, {self.reason}"
 
 
-def check_engine(engine: str, backend: str) -> None:
-    if engine not in ENGINES:
-        raise InputError(f"There is no engine '{engine}'. {suggestion(engine, ENGINES)}")
-    if engine == "batch" and backend != "native":
-        raise InputError(f"The batch engine compiles the car, so it cannot have the backend {backend}. Choose one.")
+def stops_in(scenario: Scenario) -> float:
+    """For how many ordinary stops one run counts, as far as that can be told beforehand."""
+    if phases := scenario["phases"]:
+        return max(least_duration(scenario) / STOP_TIME, len(list(in_order(phases))))
+    with warnings.catch_warnings(action="ignore"), suppress(InputError):  # the run will say these things
+        return Window(scenario).duration / STOP_TIME if is_replay(scenario) else 1.0
+    return 1.0
 
 
 def choose_engine(
@@ -45,7 +57,8 @@ def choose_engine(
         return Choice("fmus", "as asked.")
     if backend != "native":
         return Choice("fmus", f"since the backend is {backend}.")
-    if engine == "auto" and runs < REPAYING_RUNS * max(len(scenarios), 1):
+    stops = round(runs * sum(map(stops_in, scenarios)) / max(len(scenarios), 1))
+    if engine == "auto" and stops < REPAYING_RUNS * max(len(scenarios), 1):
         return Choice("fmus", f"since fewer than {REPAYING_RUNS:,} stops of a car do not repay compiling it.")
     from ..assembly.rows import shapes_the_run
 
@@ -53,14 +66,18 @@ def choose_engine(
     tried = dict(workers.run(Case(scenario, call=_try_tracing) for scenario in scenarios))
     obstacles += [outcome.status for _, outcome in sorted(tried.items()) if outcome.status != "ok"]
     if not obstacles:
-        return Choice("batch", "as asked." if engine == "batch" else f"since {runs:,} stops repay compiling the car.")
+        work = f"{runs:,} stops" if stops == runs else f"runs as long as {stops:,} stops"
+        return Choice("batch", "as asked." if engine == "batch" else f"since {work} repay compiling the car.")
     if engine == "batch":
         raise InputError(f"The batch engine cannot run this study, though the engine fmus may. {obstacles[0]}")
     return Choice("fmus", f"since the batch engine cannot run this study. {obstacles[0]}")
 
 
-def block_size(runs: int, workers: int) -> int:
-    return min(max(runs // (BLOCKS_PER_WORKER * workers), SMALLEST_BLOCK), LARGEST_BLOCK)
+def block_size(runs: int, workers: int, scenarios: Iterable[Scenario]) -> int:
+    """Long runs go in smaller blocks, so that all workers get some, and an interruption loses little."""
+    stops = max(1.0, *map(stops_in, scenarios))
+    size = min(max(runs // (BLOCKS_PER_WORKER * workers), SMALLEST_BLOCK / stops), LARGEST_BLOCK / stops)
+    return math.ceil(size / WIDEST_VECTOR) * WIDEST_VECTOR
 
 
 def block_case(scenario: Scenario, columns: dict[str, Any], count: int) -> Case:
@@ -84,7 +101,7 @@ class Batches:
         alike: dict[Hashable, list[int]] = defaultdict(list)
         for position, case in enumerate(cases):
             alike[(position,) if case.keep_signals else (id(case.scenario), *case.overrides)].append(position)
-        size = block_size(len(cases), self._workers.jobs)
+        size = block_size(len(cases), self._workers.jobs, (cases[each[0]].scenario for each in alike.values()))
         blocks = [each[start : start + size] for each in alike.values() for start in range(0, len(each), size)]
         for index, outcome in self._workers.run(_case_of([cases[each] for each in block]) for block in blocks):
             if cases[blocks[index][0]].keep_signals:
@@ -105,26 +122,24 @@ def _case_of(cases: Sequence[Case]) -> Case:
 # These run in a worker. They import the batch engine there, since it needs CasADi.
 def _try_tracing(case: Case, _on_time: OnTime) -> None:
     from ..batch.tracing import check_traceable
-    from ..car.building import car_of
-    from .batch_run import check_is_one_stop
 
-    check_is_one_stop(case.scenario)
     for instance in car_of(case.scenario).values():
         if instance.is_users:
             check_traceable(instance)
 
 
 def _run_block(columns: dict[str, Any], count: int, case: Case, on_time: OnTime) -> OutcomeColumns:
+    from .batch_replay import replay_rows
     from .batch_rows import run_rows
 
     scenario = load_scenario(case.scenario, None, case.overrides)
-    return run_rows(scenario, columns, count, lambda: on_time(0.0) if on_time else None)
+    run_all = replay_rows if is_replay(scenario) else run_rows
+    return run_all(scenario, columns, count, lambda: on_time(0.0) if on_time else None)
 
 
 def _record(case: Case, on_time: OnTime) -> Outcome:
     from .batch_rows import patiently
-    from .batch_run import run_in_batch
 
-    scenario = case.scenario.with_values(case.overrides)
-    result = patiently(lambda: run_in_batch(scenario), lambda: on_time(0.0) if on_time else None)
+    work = partial(run, case.scenario, None, case.overrides, engine="batch")
+    result = patiently(work, lambda: on_time(0.0) if on_time else None)
     return Outcome("ok", result.metrics, tuple(result.warnings), thinned(result), result.marks)

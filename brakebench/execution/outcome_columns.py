@@ -1,7 +1,7 @@
 """The outcomes of many runs, as columns. Runs that say the same share their text."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -27,10 +27,18 @@ class OutcomeColumns(NamedTuple):
     metrics: NDArray[np.float64]  # a row for each run, as `metric_numbers` gives it
     said: NDArray[np.int32]  # each run's position in `remarks`
     remarks: Sequence[Remarks]
+    # The entries of `Result.phases` but the name, as numbers, with a row for each run and a column for each phase.
+    phases: Mapping[str, NDArray[np.float64]] = {}
 
     @classmethod
     def failed(cls, status: str, count: int) -> "OutcomeColumns":
         return cls(np.full((count, len(METRICS)), np.nan), np.zeros(count, np.int32), [Remarks(status)])
+
+    @classmethod
+    def of(cls, outcomes: Sequence[Outcome]) -> "OutcomeColumns":
+        metrics = [metric_numbers([each.metrics.get(name) for name in METRICS]) for each in outcomes]
+        remarks = [Remarks(each.status, each.warnings, each.marks) for each in outcomes]
+        return cls(np.array(metrics), np.arange(len(outcomes), dtype=np.int32), remarks)
 
     def outcome(self, row: int) -> Outcome:
         status, warnings, marks = self.remarks[self.said[row]]

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
-from ..car import meter
+from ..car import meter, replay
+from ..car.replay_keys import is_replay
 from ..fmus.blueprint import Blueprint
 from ..fmus.store import build_fmu
 from ..master.loops import c_loop
@@ -11,8 +12,12 @@ from ..scenario import Scenario
 
 def blueprints_of(scenarios: Iterable[Scenario]) -> list[Blueprint]:
     """The built-in FMUs that some scenarios use."""
-    sources = (place.built_in for scenario in scenarios for place in scenario.lineup.places)
-    return list({each.name: each for each in (*sources, meter.BLUEPRINT) if each}.values())
+    sources: list[Blueprint | None] = [meter.BLUEPRINT]
+    for scenario in scenarios:
+        sources += [place.built_in for place in scenario.lineup.places]
+        sources += [meter.PHASE_BLUEPRINT] if scenario["phases"] else []
+        sources += [replay.DRIVER, replay.HYDRAULICS] if is_replay(scenario) else []
+    return list({each.name: each for each in sources if each}.values())
 
 
 def prebuild(blueprints: Iterable[Blueprint], backend: str, on_build: Callable[[str], None] | None = None) -> None:

@@ -2,15 +2,21 @@
 
 import csv
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ..models.meter import NO_VALUE
 from ..models.meter.stop import ROCKING
 from .csv_file import safe_cell
-from .metrics import METRICS, Value, metrics_from
+from .metrics import METRICS, metrics_from
 
 PhaseRow = dict[str, Any]  # `name`, the `FIGURES` and the metrics
+Array = NDArray[np.float64]
+# By name, then by phase, and then by run if there are many. NaN stands for None, and a position in `AXLES` for an axle.
+Figures = dict[str, Array]
 
 # What a phase has beside the metrics, with the units. The meter has an output of each name but `distance`.
 FIGURES = {
@@ -33,36 +39,62 @@ SUMMED = ("valve_switches", "fluid_pumped", "recovered_energy")
 COUNTED_FROM_THE_START = ("fluid_pumped", "recovered_energy")  # the meter shows these as they come from the car
 
 
-def phase_row(name: str, readings: Mapping[str, float], before: Mapping[str, float]) -> PhaseRow:
-    """From the meter's readings at the end of a phase, and those at the end of the previous one, if there was one."""
-    read = {**readings, "distance": readings["travelled"]}
-    totals = [total for total in COUNTED_FROM_THE_START if before.get(total, NO_VALUE) != NO_VALUE]
-    read |= {total: read[total] - before[total] for total in totals}
-    row: PhaseRow = {"name": name, **{figure: read[figure] for figure in FIGURES}, **metrics_from(read)}
-    if not row["max_temperature"]:  # none of the brake models has one
-        row |= {"end_temperature": None, "max_temperature": None}
-    if row["start_speed"] < ROCKING:  # a car that is held at rest makes no stop
-        row |= dict.fromkeys(("stopping_distance", "stopping_time", "mfdd", "efficiency", "jerk_rms"))
-    return row
+def phase_figures(read: Figures) -> Figures:
+    """The `FIGURES` and the metrics, from the meter's readings at the end of each phase."""
+    read = {**read, "distance": read["travelled"]}
+    figures = {name: np.where(read[name] == NO_VALUE, np.nan, read[name]) for name in (*FIGURES, *METRICS)}
+    for name in COUNTED_FROM_THE_START:
+        figures[name] = np.diff(figures[name], axis=0, prepend=0.0)
+    for name in ("end_temperature", "max_temperature"):
+        figures[name][read["max_temperature"] == 0] = np.nan  # none of the brake models has one
+    for name in ("stopping_distance", "stopping_time", "mfdd", "efficiency", "jerk_rms"):
+        figures[name][read["start_speed"] < ROCKING] = np.nan  # a car that is held at rest makes no stop
+    return figures
+
+
+def phase_rows(names: Sequence[str], figures: Figures) -> list[PhaseRow]:
+    """The figures of one run, as `Result.phases` holds them."""
+    table = np.nan_to_num(list(figures.values()), nan=NO_VALUE).T.tolist()
+    return [
+        {"name": name, **{key: None if read[key] == NO_VALUE else read[key] for key in FIGURES}, **metrics_from(read)}
+        for name, read in zip(names, (dict(zip(figures, row, strict=True)) for row in table), strict=True)
+    ]
 
 
 def measured_stop(phases: Sequence[PhaseRow]) -> PhaseRow | None:
     """The last phase that brakes to standstill or, without one, the last that brakes at all."""
-    for metric in ("stopping_time", "pedal_time"):
-        if found := [phase for phase in phases if phase.get(metric) is not None]:
-            return found[-1]
-    return None
+    times = (np.array([phase.get(name) for phase in phases], float) for name in ("stopping_time", "pedal_time"))
+    return phases[position] if (position := int(_stop_position(*times))) >= 0 else None
 
 
-def metrics_of_run(phases: Sequence[PhaseRow]) -> dict[str, Value]:
-    """Every entry of `METRICS`, for a run of these phases."""
-    stop, metrics = measured_stop(phases) or {}, {}
+def _stop_position(stopping_time: Array, pedal_time: Array) -> Any:
+    """That of the measured stop, or −1."""
+    stopping, braking = _last_known(stopping_time), _last_known(pedal_time)
+    return np.where(stopping >= 0, stopping, braking)
+
+
+def _last_known(values: Array) -> Any:
+    return np.where(np.isnan(values), -1, np.indices(values.shape)[0]).max(axis=0, initial=-1)
+
+
+def _at(values: Array, position: Any) -> Any:
+    return np.where(position < 0, np.nan, np.take_along_axis(values, np.expand_dims(position, 0), 0)[0])
+
+
+def total(values: Array) -> Any:
+    """The sum over the phases. It is taken in their order, so that one run and many round alike."""
+    return np.where(np.isnan(values).all(axis=0), np.nan, np.nancumsum(values, axis=0)[-1])[()]
+
+
+def metrics_of_run(figures: Figures) -> dict[str, Any]:
+    """Every entry of `METRICS`, for the runs of these phases."""
+    stop, metrics = _stop_position(figures["stopping_time"], figures["pedal_time"]), {}
     for name in METRICS:
-        values = [phase[name] for phase in phases if phase[name] is not None]
-        if name in OF_THE_STOP or not values:
-            metrics[name] = stop.get(name)
+        values = figures[name]
+        if name in OF_THE_STOP or name.startswith("final_"):
+            metrics[name] = _at(values, stop if name in OF_THE_STOP else _last_known(values))
         else:
-            metrics[name] = sum(values) if name in SUMMED else values[-1] if name.startswith("final_") else max(values)
+            metrics[name] = total(values) if name in SUMMED else np.fmax.reduce(values)
     return metrics
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ..assembly.wiring import parameters_of, table_columns, wire
 from ..car.car import Car
@@ -68,19 +69,28 @@ class CarSimulation:
 
     def result(self, recording: Recording, scenario: Scenario, status: str = "ok") -> Result:
         """The recorded signals under their names in the results, and the metrics."""
-        readings, time = self.readings(), recording["time"]
-        columns, units = {"time": time}, {"time": "s"}
-        is_whole = self.probes.keys() >= {*RELEASED_COLUMNS} - {*TEMPERATURES}
-        for name in dict.fromkeys([*RELEASED_COLUMNS * is_whole, *self.probes]):
-            if name in TEMPERATURES and name not in self.probes:
-                columns[name], units[name] = np.full(len(time), np.nan), "K"
-                continue
-            signal, units[name], factor, offset = self.probes[name]
+        signals = {}
+        for name, (signal, unit, factor, offset) in self.probes.items():
             column = recording[str(signal)]
-            columns[name] = column if (factor, offset) == (1, 0) else (column - offset) / factor
-        if (clipped := readings["first_clipping_time"]) != NO_VALUE:
-            warn(f"The controller's commands were clipped to [-1, 1], first at t = {clipped:g} s.")
-            columns |= {name: np.clip(columns[name], -1, 1) for name in _COMMANDS if name in columns}
-        result = Result(columns, units, metrics_from(readings), scenario, status, marks=marks_of(readings))
-        result.input_files = input_files(scenario)
-        return result
+            signals[name] = column if (factor, offset) == (1, 0) else (column - offset) / factor, unit
+        return result_of(recording["time"], signals, self.readings(), scenario, status)
+
+
+def result_of(
+    time: NDArray[np.float64],
+    signals: Mapping[str, tuple[NDArray[np.float64], str]],
+    readings: Mapping[str, float],
+    scenario: Scenario,
+    status: str = "ok",
+) -> Result:
+    """From the values and the unit of each recorded signal, and the meter's final readings."""
+    columns, units = {"time": time}, {"time": "s"}
+    is_whole = signals.keys() >= {*RELEASED_COLUMNS} - {*TEMPERATURES}
+    for name in dict.fromkeys([*RELEASED_COLUMNS * is_whole, *signals]):
+        columns[name], units[name] = signals.get(name) or (np.full(len(time), np.nan), "K")
+    if (clipped := readings["first_clipping_time"]) != NO_VALUE:
+        warn(f"The controller's commands were clipped to [-1, 1], first at t = {clipped:g} s.")
+        columns |= {name: np.clip(columns[name], -1, 1) for name in _COMMANDS if name in columns}
+    result = Result(columns, units, metrics_from(readings), scenario, status, marks=marks_of(readings))
+    result.input_files = input_files(scenario)
+    return result

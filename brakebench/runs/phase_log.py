@@ -1,31 +1,24 @@
 """Steps a run from the end of one phase to the next, and keeps the meter's readings of each."""
 
 from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 from time import perf_counter
 from typing import Any
 
 from ..car.phase_plan import least_duration
-from ..car.phases import ends_of, in_order, label
-from ..errors import SimulationError
+from ..car.phases import in_order
 from ..master import Recording, StopWhen
 from ..master.clock import steps_in
 from ..master.running import PROGRESS_INTERVAL
-from ..models.driver.sequencer import PATIENCE
-from ..results.phases import metrics_of_run, phase_row
 from ..results.result import Result
 from ..scenario import Scenario
 from .car_simulation import CarSimulation
+from .phase_verdict import DrivenPhases, EndlessPhaseError, why_endless
 from .stop_log import StopLog
-from .verdict import Readings, marks_of, phase_warnings, readings_of_run, warnings_of
+from .verdict import Readings, warnings_of
 
 MOST_ROWS = 70_000  # that a run records, unless simulation.record_interval asks for more
 _PHASE_ENDS = StopWhen("meter.needs_reading", above=0.5)
-
-
-class EndlessPhaseError(SimulationError):
-    """A phase that does not come to its end. The fault lies in the input, though only the run could show it."""
-
-    exit_status = 2
 
 
 class TooManyRowsError(Exception):
@@ -45,7 +38,7 @@ class PhaseLog(StopLog):
         super().__init__(running, scenario)
         self._last_step = MOST_ROWS * running.simulation.record_every if limits_rows else None
         self._order = list(in_order(scenario["phases"]))
-        self.entries: list[tuple[int, Readings]] = []  # each phase's position in the scenario, and its readings
+        self._entries: list[Readings] = []  # at the end of each phase
 
     def run(self, progress: Callable[[float], None] | None, progress_steps: int) -> Recording:
         simulation, ended = self._running.simulation, 0
@@ -53,9 +46,10 @@ class PhaseLog(StopLog):
         while ended < len(self._order):
             is_in_time = self._advance(last, _PHASE_ENDS, progress, progress_steps)
             readings = self._running.readings()
-            self.entries.append((self._order[ended], readings))
+            self._entries.append(readings)
             if readings["stalled"] or not is_in_time:
-                error = EndlessPhaseError(self._why_endless(), "driver", "phase", simulation.time)
+                cause = why_endless(self._scenario["phases"], readings, self._scenario.where("phases"))
+                error = EndlessPhaseError(cause, "driver", "phase", simulation.time)
                 error.partial = simulation.recording()
                 raise error
             ended = round(readings["count"])
@@ -66,21 +60,16 @@ class PhaseLog(StopLog):
     def result(self, recording: Recording, status: str = "ok") -> Result:
         """With the phases so far."""
         result = super().result(recording, status)
-        phases, before = self._scenario["phases"], [{}, *(readings for _, readings in self.entries)]
-        result.phases = [
-            phase_row(phases[position].get("name", f"phase {position + 1}"), readings, earlier)
-            for (position, readings), earlier in zip(self.entries, before, strict=False)
-        ]
-        if self.entries:
-            result.metrics, result.marks = metrics_of_run(result.phases), marks_of(self._readings())
+        if self._entries:
+            self._driven.complete(result)
         return result
 
     def warnings(self, asked: Mapping[str, Any]) -> list[str]:
-        return [*warnings_of(self._readings(), asked), *phase_warnings(self.entries, self._scenario["phases"])]
+        return [*warnings_of(self._driven.readings, asked), *self._driven.warnings()]
 
-    def _readings(self) -> Readings:
-        """Those of the whole run."""
-        return readings_of_run(self.entries, self._scenario["phases"])
+    @cached_property
+    def _driven(self) -> DrivenPhases:
+        return DrivenPhases.of_one_run(self._scenario["phases"], self._entries)
 
     def _advance(self, last: int, until: StopWhen | None, progress: Callable[[float], None] | None, most: int) -> bool:
         """Step up to the count `last`, in batches between which Ctrl-C is noticed. Return whether `until` was met."""
@@ -96,25 +85,3 @@ class PhaseLog(StopLog):
             if is_met:
                 return True
         return False
-
-    def _why_endless(self) -> str:
-        position, read = self.entries[-1]
-        phase, time = self._scenario["phases"][position], read["end"]
-        ends, state = ends_of(phase), f"the car is at {read['end_speed'] * 3.6:.1f} km/h"
-        if "speed" in ends:
-            state += f" and is to reach {ends['speed'] * 3.6:.1f} km/h"
-        if "distance" in ends:
-            state += f", after {read['travelled']:.0f} m"
-        if "temperature" in ends:
-            now, wanted = read["end_temperature"] - 273.15, ends["temperature"] - 273.15
-            state += f", and the hottest brake is at {now:.0f} °C and is to reach {wanted:.0f} °C"
-        who = f"{self._scenario.where('phases')}: {label(position + 1, phase)}"
-        if read["stalled"]:
-            return (
-                f"{who} cannot end: at t = {time:.1f} s, {state}. It has got no closer for {PATIENCE:g} s. "
-                "Change what the phase does or its until, or add a time to that."
-            )
-        return (
-            f"{who} had not ended at simulation.max_time = {time:g} s: {state}. "
-            "Shorten the phases, or raise that time up to its limit of 3600 s."
-        )

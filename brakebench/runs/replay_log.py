@@ -36,7 +36,7 @@ class ReplayLog(StopLog):
 
     def __init__(self, running: CarSimulation, scenario: Scenario, log: LogInstance) -> None:
         super().__init__(running, scenario)
-        self._log, self._is_steered = log, "steer" in log.tables
+        self._log = log
 
     def run(self, progress: Callable[[float], None] | None, progress_steps: int) -> Recording:
         simulation = self._running.simulation
@@ -46,13 +46,31 @@ class ReplayLog(StopLog):
 
     def result(self, recording: Recording, status: str = "ok") -> Result:
         result = super().result(recording, status)
-        result.marks = marks_of(self._readings())
-        if self._is_steered:
-            result.metrics.update({name: None for name in _OF_THE_PATH if name in result.metrics})
+        ReplayVerdict(self._log, self._running.readings()).complete(result)
         return result
 
     def warnings(self, asked: Mapping[str, Any]) -> list[str]:
-        readings = self._readings()
+        return ReplayVerdict(self._log, self._running.readings()).warnings(asked)
+
+
+class ReplayVerdict:
+    """What the meter's final readings say of a replay."""
+
+    def __init__(self, log: LogInstance, readings: Readings) -> None:
+        self._is_steered = "steer" in log.tables
+        self._readings = {**readings, "end_time": log.window.duration}
+        if any(name.startswith(("speed", "drive_torque", "throttle")) for name in log.tables):
+            self._readings["pushing_time"] = 0.0  # these may well push a car whose pedal is pressed
+        if self._is_steered:
+            self._readings["max_wheel_offset"] = 0.0
+
+    def complete(self, result: Result) -> None:
+        result.marks = marks_of(self._readings)
+        if self._is_steered:
+            result.metrics.update({name: None for name in _OF_THE_PATH if name in result.metrics})
+
+    def warnings(self, asked: Mapping[str, Any]) -> list[str]:
+        readings = self._readings
         found = warnings_of(readings, {**asked, "has_phases": True})  # as with phases, it need not be one stop
         if readings["stopped"] and readings["applications"] > 1:
             found.append(
@@ -60,10 +78,3 @@ class ReplayLog(StopLog):
                 "and stopping_time count from the first time. For one stop, set replay.start just before it."
             )
         return found
-
-    def _readings(self) -> Readings:
-        """A logged torque or speed may well push a car whose pedal is pressed."""
-        readings = self._running.readings() | {"end_time": self._log.window.duration}
-        if any(name.startswith(("speed", "drive_torque", "throttle")) for name in self._log.tables):
-            readings["pushing_time"] = 0.0
-        return readings | ({"max_wheel_offset": 0.0} if self._is_steered else {})

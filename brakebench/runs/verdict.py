@@ -5,19 +5,15 @@ arithmetic, `&` and `|`, so they hold for one run's numbers and for arrays of ma
 """
 
 import math
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import takewhile
+from collections.abc import Callable, Mapping
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from ..car.car import Car
-from ..car.phases import STEERING_KEYS, Phase, ends_of, label
 from ..models.kit.declarations import NEVER
 from ..models.kit.layout import slots
 from ..models.kit.operations import maximum
 from ..models.meter import NO_VALUE
-from ..models.meter.row import WALKING
 from ..models.road import Road
 from ..models.road.path import LANE_WIDTH
 from ..models.vehicle import TIPPING_ANGLE
@@ -29,8 +25,6 @@ REACHED_SHARE = 0.95  # of a requested deceleration
 CROSSED_SHARE = 0.05  # of the distance, that a wheel may spend on the other half of a split road
 LONGEST_PUSH = 0.05  # s; a carcass that springs back pushes for less
 NOTABLE_GRADE, NOTABLE_RISE = 0.005, 0.1  # rise over distance, and m; below either, a road is uneven and not sloping
-
-MISSED_SPEED = 2 / 3.6  # m/s; test procedures allow this much
 
 Readings = Mapping[str, float]
 Facts = Any  # a namespace of the meter's readings and the entries of `intent`
@@ -208,48 +202,11 @@ def marks_of(readings: Mapping[str, float]) -> tuple[str, ...]:
     return tuple(mark for mark, applies in MARKS.items() if applies(run))
 
 
+def checks_of(has_phases: bool) -> list[Check]:
+    return [check for check in CHECKS if not (check.of_one_stop and has_phases)]
+
+
 def warnings_of(readings: Mapping[str, float], asked: Mapping[str, Any]) -> list[str]:
     """The warnings of one run that has ended. `asked` is its `intent`."""
     run = SimpleNamespace(**readings, **asked)
-    checks = (check for check in CHECKS if not (check.of_one_stop and run.has_phases))
-    return [check.message(run) for check in checks if check.applies(run)]
-
-
-def readings_of_run(entries: Sequence[tuple[int, Readings]], phases: Sequence[Phase]) -> Readings:
-    """What the marks and the checks read of a run in phases, from each phase's position and final readings."""
-    each = [readings for _, readings in entries]
-    # Once a phase has steered the car by the wheel, the lane no longer says where it should be.
-    in_lane = takewhile(lambda entry: phases[entry[0]].keys().isdisjoint(STEERING_KEYS), entries)
-    return {name: max(readings[name] for readings in each) for name in each[0]} | {
-        "max_wheel_offset": max((readings["max_wheel_offset"] for _, readings in in_lane), default=0.0),
-        "end_time": each[-1]["end"],
-        "end_distance": sum(readings["travelled"] for readings in each),
-        "crossing_station": min(readings["crossing_station"] for readings in each),
-        **{name: sum(readings[name] for readings in each) for name in ("crossed_distance", "rise")},
-    }
-
-
-def phase_warnings(entries: Sequence[tuple[int, Readings]], phases: Sequence[Phase]) -> Iterator[str]:
-    """One for each phase that did not get what it asked for, in the first of its rounds that failed."""
-    rounds, found = Counter(position for position, _ in entries), defaultdict(list)
-    for position, readings in entries:
-        if shortfall := _shortfall(phases[position], readings):
-            found[position].append(f"from t = {readings['start']:.1f} s, {shortfall}")
-    for position, shortfalls in found.items():
-        count = f" This happened in {len(shortfalls)} of its {rounds[position]} rounds." * (rounds[position] > 1)
-        yield f"In {label(position + 1, phases[position])}, {shortfalls[0]}{count}"
-
-
-def _shortfall(phase: Phase, read: Readings) -> str | None:
-    if read["start_speed"] > WALKING and read["peak_deceleration"] < REACHED_SHARE * phase.get("deceleration", -NEVER):
-        return (
-            f"the car reached only {read['peak_deceleration']:.3g} m/s² of the {phase['deceleration']:.3g} m/s² asked "
-            "for. The road or the brakes give no more, or the phase was over too soon."
-        )
-    speeds = (phase["speed"], ends_of(phase).get("speed", NEVER)) if "speed" in phase else ()
-    if speeds and all(abs(read["end_speed"] - speed) > MISSED_SPEED for speed in speeds):
-        return (
-            f"the car ended at {read['end_speed'] * 3.6:.1f} km/h, and not at the {phase['speed'] * 3.6:.1f} km/h "
-            "asked for. It cannot reach that speed, or the phase was over too soon."
-        )
-    return None
+    return [check.message(run) for check in checks_of(run.has_phases) if check.applies(run)]

@@ -76,7 +76,8 @@ class Scenario(Settings):
                 given[outer] = cast(Compound, fixed_keys()[outer]).with_numbers(given[outer], inner)
             except InputError as error:
                 raise InputError(f"{outer} {error}") from None
-        return replace(self, given=given)
+        origins = {name: file for name, file in self.origins.items() if name not in within}
+        return replace(self, given=given, origins=origins, overridden=self.overridden.union(within))
 
     def _with_car(self, path: Path) -> "Scenario":
         values = read_toml(path)

@@ -82,3 +82,11 @@ def test_an_untraceable_controller_is_refused_with_its_line(tmp_path):
     )
     with pytest.raises(bb.InputError, match=r"(?s)batch engine cannot.*line 4"):
         bb.sweep("dry", {"road.friction": (0.5, 1)}, 4, tmp_path / "branching.py", engine="batch", jobs=1)
+
+
+def test_both_engines_tune_over_a_population_to_the_same_value():
+    study = ("dry", {"manoeuvre.pedal_force": (40, 100)}, "none", {"manoeuvre.speed": 12.0})
+    options = {"over": {"brakes.pad_friction": bb.normal(0.38, 0.02)}, "population": 4, "percentile": 75}
+    batch, fmus = (bb.tune(*study, **options, budget=52, jobs=1, engine=each) for each in ("batch", "fmus"))
+    assert batch.values == fmus.values
+    assert batch.fresh_best.score.mean == pytest.approx(fmus.fresh_best.score.mean, rel=1e-6)

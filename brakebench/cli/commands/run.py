@@ -27,12 +27,10 @@ def command(
     out: OutOption = DEFAULT_OUT,
 ) -> None:
     """Co-simulate a stop or a sequence of phases, and write its signals, metrics and report."""
-    from ...execution.engines import check_engine
+    from ...execution.single_run import check_engine, run
     from ...reports.run_report import run_report
     from ...results.files import run_files
     from ...results.plots.display import measured_stop_note, metric_rows, phase_table
-    from ...runs.running import run
-    from ...scenario import load_scenario
     from ...scenario.stored import check_replaceable
 
     check_engine(engine, backend)
@@ -41,13 +39,7 @@ def command(
     faulthandler.enable(2, all_threads=False)  # if a user's code crashes the process, its line is shown
     with progress() as tell:
         try:
-            if engine == "batch":
-                from ...execution.batch_run import run_in_batch
-
-                tell("Running in the batch engine")
-                result = run_in_batch(load_scenario(scenario, controller, overrides_from(assignments)))
-            else:
-                result = run(scenario, controller, overrides_from(assignments), backend, progress=tell)
+            result = run(scenario, controller, overrides_from(assignments), backend, progress=tell, engine=engine)
         except SimulationError as error:
             if error.partial is not None:
                 save_rows(error, out, run_files(error.partial))

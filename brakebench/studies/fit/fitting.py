@@ -9,12 +9,12 @@ import numpy as np
 
 from ..._support.units import parse_quantity, split_quantity
 from ...car.key_names import flattened
-from ...car.replay import DRIVER, HYDRAULICS
 from ...errors import BrakebenchError, InputError, collected_warnings, shown, suggestion, warn
 from ...execution.cases import CONTROLLER, Outcome
 from ...execution.checking import check_scripts
-from ...execution.engines import Choice, check_engine
+from ...execution.engines import choose_engine, stops_in
 from ...execution.prebuilding import blueprints_of, prebuild
+from ...execution.single_run import check_engine
 from ...execution.workers import DEFAULT_TIMEOUT, Workers
 from ...fmus.store import check_backend
 from ...scenario import Scenario, load_scenario
@@ -31,6 +31,7 @@ from .trials import Replays
 from .uncertainty import ENOUGH_EVENTS, Linearised
 
 DEFAULT_HOLD_OUT = 0.25
+USUAL_STEPS = 10  # of a search; each replays the events once, and once more for each key
 LEAST_NOISE = 1e-6  # in a channel's SI unit; smaller errors are those of arithmetic
 
 Source = str | os.PathLike[str]
@@ -57,14 +58,11 @@ def fit(
 
     Only `channels` count, if any are named. Each is weighted by its `noise`, which is by default the RMS of its errors.
     The share `hold_out` of the events, chosen by `seed`, is only used to judge the result.
+    `engine` is that of the search: `fmus`, `batch`, or `auto`, which takes the batch if that repays compiling.
     """
     tell = progress or (lambda _text: None)
     check_backend(backend)
     check_engine(engine, backend)
-    if engine == "batch":
-        raise InputError("The batch engine cannot read the log of a replay, so it cannot fit. Use the engine fmus.")
-    if engine == "auto":
-        tell(str(Choice("fmus", "since the batch engine cannot read the log of a replay.")))
     if not 0 <= hold_out < 1:
         raise InputError(f"The share to hold out must be at least 0 and below 1, not {shown(hold_out)}.")
     if not (isinstance(seed, int) and seed >= 0):
@@ -77,11 +75,12 @@ def fit(
         loaded = load_scenario(scenario, controller, overrides)
         found = events(loaded, logs)
         ranges = ranges_of(flattened(vary), found[0].scenario)
-        blueprints = [*blueprints_of([found[0].scenario]), DRIVER, HYDRAULICS]
-        prebuild(blueprints, backend, lambda name: tell(f"Building {name}.fmu"))
+        prebuild(blueprints_of([found[0].scenario]), backend, lambda name: tell(f"Building {name}.fmu"))
         replays = Replays(workers, backend, tell)
 
         (before,) = replays.run(found, [{}], check_step=True)
+        if _takes_batch(engine, found, before, ranges, replays):
+            replays.examples = [values_at(ranges, np.full(len(ranges), share)) for share in (0.3, 0.7)]
         point, first = _starting_point(found, before, ranges, replays)
         units = {name: each.unit for _, outcome in first for name, each in outcome.value.items()}
         chosen = _chosen([channels] if isinstance(channels, str) else channels, units)
@@ -100,6 +99,18 @@ def fit(
         for message in cautions(estimates):
             warn(message)
         return Fit(loaded.with_values(values), estimates, matches, used_noise, replays.count, warnings)
+
+
+def _takes_batch(
+    engine: str, found: Sequence[Event], before: Sequence[Outcome], ranges: Sequence[Range], replays: Replays
+) -> bool:
+    """The events share a kernel, so one of them stands for all, as often as makes up their length."""
+    example = min(zip(found, before, strict=True), key=lambda pair: pair[1].status != "ok")[0].scenario
+    runs = USUAL_STEPS * (len(ranges) + 1) * sum(stops_in(each.scenario) for each in found) / stops_in(example)
+    keys = [each.key for each in ranges]
+    choice = choose_engine(engine, replays.workers, [example], round(runs), replays.backend, keys)
+    replays.tell(str(choice))
+    return choice.engine == "batch"
 
 
 def _starting_point(

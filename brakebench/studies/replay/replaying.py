@@ -17,7 +17,7 @@ from ...scenario import Scenario, load_scenario
 from ..table import NOTE_COLUMNS, note_cells, table_csv
 from .events import Event, Logs
 from .events import events as events_in
-from .residuals import NOT_COMPARED, Residual, compared_channels, residuals_of, signals_of
+from .residuals import NOT_COMPARED, Residual, compared_channels, residuals_of, signals_for
 
 ALL = "all"  # in the table, the event that stands for all of them together
 COLUMNS = (
@@ -148,7 +148,7 @@ def _replayed(event: Event, backend: str, progress: Callable[[str], None] | None
     window = Window(event.scenario)
     about = event.name, event.scenario, window.start, window.start + window.duration
     compared = compared_channels(window)
-    signals = tuple(dict.fromkeys(signal for name in (*compared, *window.inputs) for signal in signals_of(name)))
+    signals = signals_for((*compared, *window.inputs))
     try:
         result = PreparedRun(event.scenario, backend, signals=signals).run(progress=progress)
     except SimulationError as error:

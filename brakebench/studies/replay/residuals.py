@@ -1,6 +1,6 @@
 """Lays the signals of a replay beside the log's, at the log's own samples."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,13 +44,17 @@ def residuals(
     scenario = load_scenario(event.scenario, None, overrides)
     window = Window(scenario)
     channels = compared_channels(window)
-    signals = tuple(dict.fromkeys(signal for channel in channels for signal in signals_of(channel)))
-    result = PreparedRun(scenario, backend, check_step=check_step, signals=signals).run(on_time=on_time)
+    result = PreparedRun(scenario, backend, check_step=check_step, signals=signals_for(channels)).run(on_time=on_time)
     return residuals_of(result, window, channels)
 
 
 def compared_channels(window: Window) -> list[str]:
     return [name for name in window.map if name not in (*window.inputs, *NOT_COMPARED)]
+
+
+def signals_for(channels: Iterable[str]) -> tuple[str, ...]:
+    """What a run must record for these channels."""
+    return tuple(dict.fromkeys(signal for channel in channels for signal in signals_of(channel)))
 
 
 def signals_of(channel: str) -> list[str]:

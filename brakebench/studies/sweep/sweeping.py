@@ -28,9 +28,10 @@ from ...execution.checking import (
 )
 from ...execution.cluster import Cluster
 from ...execution.cluster_worker import Job
-from ...execution.engines import Choice, block_case, block_size, check_engine, choose_engine, outcomes_of
+from ...execution.engines import Choice, block_case, block_size, choose_engine, outcomes_of
 from ...execution.job_bundle import JobBundle, Watch, files_of
 from ...execution.prebuilding import blueprints_of, prebuild
+from ...execution.single_run import check_engine
 from ...execution.workers import DEFAULT_TIMEOUT, Workers
 from ...fmus.store import check_backend
 from ...results.metrics import METRICS
@@ -158,7 +159,7 @@ def sweep(
         choice = choose_engine(began or engine, local, [*design.variants.values()], len(planned), backend, numbers)
         tell(str(Choice(choice.engine, "with which this sweep began.") if began else choice))
         is_batch = choice.engine == "batch"
-        size = block_size(len(planned), local.jobs) if is_batch else 1
+        size = block_size(len(planned), local.jobs, design.variants.values()) if is_batch else 1
         settings = {
             "engine": choice.engine,
             "version": VERSION, "scenario": name,
@@ -218,7 +219,8 @@ def sweep(
 def _design(base: Scenario, overrides: Mapping[str, Any], varied: Mapping[str, Sequence[Any]]) -> _Design:
     """Fixed and varied values form one layer over the scenario, just as they do in `brakebench run`."""
     first = {key: values[0] for key, values in varied.items()}
-    selected = base.with_values({key: value for key, value in {**overrides, **first}.items() if chooses_models(key)})
+    choices = {key: value for key, value in {**overrides, **first}.items() if chooses_models(key) or key == "phases"}
+    selected = base.with_values(choices)  # these decide which other keys there are
     for key in varied:
         selected[key]  # an unknown key raises, with a suggestion
     axes = [sampled_axis_of(key, values, selected.known_keys[key]) for key, values in varied.items()]
