@@ -4,9 +4,10 @@ Arithmetic acts on all rows. A branch is taken together if the rows agree, and o
 which the caller tries each side apart. In a message a column leaves a gap, which `Gaps` fills in for each row.
 """
 
+import math
 import re
 from collections.abc import Callable, Sequence
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 from numpy.lib.mixins import NDArrayOperatorsMixin
@@ -15,7 +16,13 @@ from numpy.typing import NDArray
 from ..models.kit.layout import slots
 from ..models.kit.operations import Traced, clip, interval, where
 
+ROWS_FOR_EACH_VALUE = 8  # with fewer, it is as quick to take each row alone
 _LOGICAL: dict[Any, Any] = {np.bitwise_and: np.logical_and, np.bitwise_or: np.logical_or, np.invert: np.logical_not}
+# NumPy may round these differently, and a row must have the very numbers of its single run.
+_AS_FOR_A_NUMBER: dict[Any, Any] = {
+    np.power: math.pow, np.arctan: math.atan, np.arctan2: math.atan2,
+    **{getattr(np, name): getattr(math, name) for name in ("sin", "cos", "tan", "tanh", "exp", "log")},
+}  # fmt: skip
 
 
 class Disagreement(BaseException):
@@ -61,6 +68,11 @@ class Column(NDArrayOperatorsMixin, Traced):
         arrays = [each.values if type(each) is Column else each for each in operands]
         if method != "__call__" or (np.ndarray in map(type, operands) and _has_array(operands)):
             raise NeedsNumbers
+        if function := _AS_FOR_A_NUMBER.get(ufunc):
+            try:
+                return Column(np.frompyfunc(function, len(arrays), 1)(*arrays), self.gaps)
+            except (ValueError, OverflowError) as error:
+                raise NeedsNumbers from error
         return Column(_LOGICAL.get(ufunc, ufunc)(*arrays), self.gaps)
 
     def __array_function__(self, function: Any, _types: Any, operands: Any, options: Any) -> Any:
@@ -74,10 +86,22 @@ class Column(NDArrayOperatorsMixin, Traced):
             raise Disagreement(holds)
         return bool(holds[0])
 
-    def __float__(self) -> NoReturn:
-        raise NeedsNumbers
+    def __float__(self) -> float:
+        """Rows that have only a few values part by them."""
+        distinct = np.unique(self.values)
+        if len(distinct) == 1:
+            return float(distinct[0])
+        if len(distinct) * ROWS_FOR_EACH_VALUE > len(self.values) or np.isnan(distinct[-1]):
+            raise NeedsNumbers
+        raise Disagreement(self.values < distinct[len(distinct) // 2])
 
-    __int__ = __index__ = __round__ = __float__
+    def __int__(self) -> int:
+        return int(float(self))
+
+    __index__ = __int__
+
+    def __round__(self, digits: Any = None) -> Any:
+        return round(float(self), digits)
 
     def __hash__(self) -> int:
         return id(self)

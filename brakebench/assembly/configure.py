@@ -17,10 +17,16 @@ def configure(scenario: Scenario, backend: str = "python", on_build: OnBuild = N
     Both back ends find the same equilibrium. `python` compiles nothing. `native` is much faster, but may have to build
     FMUs, and tells `on_build` of each.
     """
+    car = checked_car(scenario, check_step=check_step)
+    if log := log_in(car):
+        return started_as_logged(car, log, backend, on_build)
+    return in_equilibrium(car, course(scenario).curvature, backend, on_build)
+
+
+def checked_car(scenario: Scenario, *, check_step: bool = True) -> Car:
+    """The scenario's car, before it is put in equilibrium."""
     car = car_of(scenario)
     check_car(car, scenario)
     if check_step:
         check_step_stability(car, lambda step: car_of(scenario.with_values({"simulation.step": step})))
-    if log := log_in(car):
-        return started_as_logged(car, log, backend, on_build)
-    return in_equilibrium(car, course(scenario).curvature, backend, on_build)
+    return car

@@ -19,6 +19,7 @@ from ..models.kit.declarations import NEVER, WHEELS
 from .wiring import wire
 
 Array = NDArray[np.float64]
+Rows = NDArray[np.intp]  # the positions of some among many cars
 Parameters = Mapping[str, Mapping[str, Any]]  # by instance, then by name
 OnBuild = Callable[[str], None] | None
 

@@ -8,7 +8,7 @@ oversteers, belong to the car and not to the step, and do not count.
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any, NamedTuple
 
@@ -17,7 +17,7 @@ import numpy as np
 from ..car import Car, Instance
 from ..errors import InputError
 from ..models.powertrain import Engine
-from .linearisation import Block, eigenvalues, step_map
+from .linearisation import eigenvalues, step_map
 from .operating_points import linearise_car
 
 STEPS = (1e-3, 5e-4, 2.5e-4, 1e-4, 5e-5, 2.5e-5, 1e-5)  # s; those that are offered
@@ -50,24 +50,26 @@ class _LinearCar:
 
     def __init__(self, car: Car) -> None:
         self.car = car
-        self.by_speed = linearise_car(car, _judged(car))
+        self.by_speed = linearise_car(car, judged_instances(car))
 
     def growth(self, loop: _Loop, *, only_resolved: bool = False) -> float:
         """The largest rate of growth, in 1/s, or 0."""
         worst = 0.0
+        for exponents, period in self.motions(loop):
+            counted = (np.abs(exponents) < RESOLVED) | (not only_resolved)
+            worst = max(worst, float(exponents.real[counted].max(initial=0.0)) / period)
+        return worst
+
+    def motions(self, loop: _Loop) -> Iterator[tuple[Any, float]]:
+        """At each speed, the logarithms of the fast motions' eigenvalues, and the time that these are for."""
         for blocks in self.by_speed if loop.rolls else self.by_speed[:1]:
             members = {name: block for name, block in blocks.items() if name in loop.members}
             if members and math.lcm(*(block.every for block in members.values())) * self.car.step <= LONGEST_PERIOD:
-                worst = max(worst, self._growth(members, only_resolved))
-        return worst
-
-    def _growth(self, blocks: Mapping[str, Block], only_resolved: bool) -> float:
-        with np.errstate(all="ignore"):
-            matrix, steps = step_map(blocks, self.car.algorithm == "jacobi")
-            exponents = np.log(eigenvalues(matrix).astype(complex))
-        period, sizes = steps * self.car.step, np.abs(exponents)
-        counted = (sizes > SLOWEST_MOTION * period) & ((sizes < RESOLVED) | (not only_resolved))
-        return float(exponents.real[counted].max(initial=0.0)) / period
+                with np.errstate(all="ignore"):
+                    matrix, steps = step_map(members, self.car.algorithm == "jacobi")
+                    exponents = np.log(eigenvalues(matrix).astype(complex))
+                period = steps * self.car.step
+                yield exponents[np.abs(exponents) > SLOWEST_MOTION * period], period
 
     def is_stable(self) -> bool:
         return all(self.growth(loop) <= TOLERATED_GROWTH for loop in _loops(self.car))
@@ -103,7 +105,21 @@ def check_step_stability(car: Car, car_at: Callable[[float], Car]) -> None:
     _accepted.appendleft(facts)
 
 
-def _judged(car: Car) -> list[Instance]:
+def is_stable(car: Car) -> bool:
+    """Whether no fast motion grows, be it for the step's sake or for the models' own."""
+    return _LinearCar(car).is_stable()
+
+
+def hardness(car: Car) -> list[float]:
+    """For each loop, how stiff its fast motions are together, and how little the least damped of them decays."""
+    linear, measures = _LinearCar(car), list[float]()
+    for loop in _loops(car):
+        found = np.array([each for exponents, _ in linear.motions(loop) for each in exponents], complex)
+        measures += float((np.abs(np.exp(found) - 1) ** 4).sum()), float(found.real.max(initial=-1.0))
+    return measures
+
+
+def judged_instances(car: Car) -> list[Instance]:
     """The instances that may close a fast loop through the vehicle. The brakes are released, so they close none."""
     judged = (each for each in car.values() if each.subsystem.name in REMEDIES or each.subsystem.is_added)
     return [each for each in judged if each.model is not Engine]  # nor does the engine, which has no shaft
@@ -112,7 +128,7 @@ def _judged(car: Car) -> list[Instance]:
 def _facts(car: Car) -> list[Any]:
     """These are compared and not hashed, which would take many times longer for a tire or a curve from a file."""
     facts: list[Any] = [car.step, car.algorithm]
-    for each in _judged(car):
+    for each in judged_instances(car):
         parameters = {**each.parameters, "initial_speed": 0} if each.name == "vehicle" else each.parameters
         facts += each.name, each.source, each.period, each.inputs, parameters
     return facts

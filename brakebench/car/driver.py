@@ -105,7 +105,7 @@ def _pedal_parameters(car: Car, settings: Values) -> dict[str, float]:
 def _force_for(car: Car, pressure: float, key: str) -> float:
     """The pedal force for the master pressure that a key asks for."""
     force: float = car["hydraulics"].as_built_in().pedal_force_for(pressure)
-    if math.isinf(force):
+    if force == math.inf:
         raise InputError(f"{key} is more than these hydraulics give with any pedal force. Lower it.")
     if problem := _FULL_FORCE.validation_error(force):
         raise InputError(f"{key} needs a pedal force of {force:.0f} N, which {problem}. Lower it.")

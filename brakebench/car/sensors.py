@@ -1,8 +1,8 @@
 """The sensors that the controller reads."""
 
-import math
 from collections.abc import Iterator
 
+from ..models.kit.operations import floor
 from ..models.sensors import Sensors
 from .car import Car
 from .subsystem import Subsystem, Values, only, same
@@ -25,7 +25,7 @@ class SensorSet(Subsystem):
             delay, period = settings["sensors.delay"], settings["sensors.period"]
             if not is_multiple(delay, period):
                 yield (
-                    f"sensors.delay = {delay:g} s acts as {math.floor(delay / period + 0.5) * period:g} s, since it is "
+                    f"sensors.delay = {delay:g} s acts as {floor(delay / period + 0.5) * period:g} s, since it is "
                     f"a whole number of samples. Give a multiple of sensors.period, {period:g} s."
                 )
 

@@ -7,6 +7,7 @@ from typing import Any
 from ..errors import InputError
 from ..master.clock import steps_in
 from ..master.system import ALGORITHMS
+from ..models.kit.operations import floor
 from .key_types import Key, Texts, names_key, number_key
 from .subsystem import Values
 
@@ -33,7 +34,7 @@ KEYS: dict[str, Key] = {
 
 
 def is_multiple(duration: float, step: float) -> bool:
-    return math.isclose(duration / step, round(duration / step), rel_tol=1e-9)
+    return abs(duration / step - floor(duration / step + 0.5)) <= 1e-9 * abs(duration / step)
 
 
 def whole_steps(settings: Values, key: str) -> int:

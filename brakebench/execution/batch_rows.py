@@ -10,9 +10,11 @@ import numpy as np
 
 from ..assembly.column import Column, Gaps, plain
 from ..assembly.one_model import substeps
-from ..assembly.rows import Columns, Group, configure_rows
+from ..assembly.rig import Array
+from ..assembly.rows import Columns, Group, checked_rows
 from ..batch import Batch, kernel_for
-from ..batch.tracing import own_value
+from ..batch.starts import starts_of
+from ..batch.tracing import Parameter, own_value
 from ..car.car import Car
 from ..car.manoeuvre import course
 from ..car.meter import with_meter
@@ -36,7 +38,7 @@ def run_rows(
     """The scenario with each row's numbers for the keys of `columns`. `beat` is called while there is progress."""
     metrics, remarks = np.full((count, len(METRICS)), np.nan), [Remarks()] * count
     alike: dict[Hashable, list[tuple[Group, Car]]] = defaultdict(list)
-    for group in configure_rows(scenario, columns, count):
+    for group in checked_rows(scenario, columns, count, beat):
         beat()
         if group.car is None:
             remarks[group.rows[0]] = Remarks(group.error)
@@ -101,22 +103,44 @@ def _first_row(car: Car) -> Car:
 
 
 def _run(members: Sequence[tuple[Group, Car]], beat: Callable[[], None]) -> Batch:
-    """The rows of some groups in one kernel, whose inputs are the parameters that are not one number for all."""
-    first, values = members[0][1], {}
-    for owner in first:
+    """The rows of some groups in one kernel, whose inputs are the parameters that are not one number for all.
+
+    What the search for their equilibrium has to say is added to the groups' warnings, or fails the row.
+    """
+    car, values = _first_row(members[0][1]), _varying(members)
+    curvatures = _joined(members, [each["meter"].parameters["curvature"] for _, each in members])
+    starts = patiently(lambda: starts_of(car, values, curvatures), beat)
+    for (owner, name), column in starts.parameters.items():
+        values[owner, name] = np.where(np.isnan(column), own_value(car[owner], name), column)
+    if starts.warnings:
+        places = [(group, place) for group, _ in members for place in range(len(group.rows))]
+        for row, message in starts.warnings.items():
+            group, place = places[row]
+            group.warnings[place] += (message,)
+    if not values:  # the kernel counts the rows by its inputs
+        values["vehicle", "initial_speed"] = np.full(len(curvatures), own_value(car["vehicle"], "initial_speed"))
+    max_time, hold, phases = _length(members[0][0].scenario)
+    batch = patiently(lambda: kernel_for(car, values).run(values, max_time, hold, phases=phases), beat)
+    batch.diverged[list(starts.errors)] = True
+    batch.refusals.update(starts.errors)
+    return batch
+
+
+def _varying(members: Sequence[tuple[Group, Car]]) -> dict[Parameter, Array]:
+    values = {}
+    for owner in members[0][1]:
         instances = [car[owner] for _, car in members]
         for name in {name for each in {id(each): each for each in instances}.values() for name in each.start_values}:
-            own = [
-                each.start_values[name] if name in each.start_values else own_value(each, name) for each in instances
-            ]
+            own = [each.parameters[name] if name in each.parameters else own_value(each, name) for each in instances]
             if any(isinstance(value, Column) or value != own[0] for value in own):
-                pairs = zip(own, members, strict=True)
-                values[owner, name] = np.concatenate([np.full(len(g.rows), plain(v), float) for v, (g, _) in pairs])
-    if not values:  # the kernel counts the rows by its inputs
-        count = sum(len(group.rows) for group, _ in members)
-        values["vehicle", "initial_speed"] = np.full(count, own_value(first["vehicle"], "initial_speed"))
-    car, (max_time, hold, phases) = _first_row(first), _length(members[0][0].scenario)
-    return patiently(lambda: kernel_for(car, values).run(values, max_time, hold, phases=phases), beat)
+                values[owner, name] = _joined(members, own)
+    return values
+
+
+def _joined(members: Sequence[tuple[Group, Car]], values: Sequence[Any]) -> Array:
+    """A number or a column for each group, as one array."""
+    pairs = zip(members, values, strict=True)
+    return np.concatenate([np.full(len(group.rows), plain(value), float) for (group, _), value in pairs])
 
 
 def patiently(work: Callable[[], Done], beat: Callable[[], None]) -> Done:

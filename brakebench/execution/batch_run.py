@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from ..assembly.configure import configure
 from ..assembly.wiring import wire
 from ..batch import kernel_for
 from ..batch.compiled_car import Array
+from ..batch.starts import configure_for_batch
 from ..car.car import Car
 from ..car.manoeuvre import course
 from ..car.meter import with_meter
@@ -45,7 +45,7 @@ def result_in_batch(
 def run_in_batch(scenario: Scenario) -> Result:
     """A stop or a sequence of phases, like `run`, but in a kernel."""
     with collected_warnings() as warnings:
-        car = configure(scenario, "native")
+        car = configure_for_batch(scenario)
         columns = recorded_variables(car, scenario)
         car = with_meter(car, course(scenario).curvature)
         kernel, phases = kernel_for(car, signals=labelled(columns)), phase_count(scenario)

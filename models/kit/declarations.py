@@ -1,6 +1,6 @@
 """How a model declares its variables. The FMU's XML, the scenario keys and the reference tables derive from these."""
 
-import math
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
@@ -31,7 +31,7 @@ class Variable:
     def validation_error(self, value: float) -> str | None:
         """Why this variable cannot take the value, or None if it can."""
         unit = "" if self.unit == "1" else f" {self.unit}"
-        if not math.isfinite(value):
+        if not abs(value) <= sys.float_info.max:
             return "must be a finite number"
         if self.integer and value != int(value):
             return "must be a whole number"
