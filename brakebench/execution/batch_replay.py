@@ -30,12 +30,13 @@ from ..models.kit.declarations import input_, output, parameter
 from ..models.kit.layout import slots
 from ..models.kit.model import Model
 from ..results.result import Result
+from ..runs.car_simulation import result_of
 from ..runs.columns import recorded_variables
 from ..runs.replay_log import ReplayVerdict, record_spacing, steps_of
 from ..runs.verdict import intent
 from ..scenario import Scenario
 from .batch_rows import DIVERGED, patiently
-from .batch_run import labelled, result_in_batch
+from .batch_run import labelled, units_of
 from .cases import Outcome
 from .outcome_columns import OutcomeColumns
 
@@ -175,6 +176,7 @@ def _kernel_of(replays: Sequence[_Replay], examples: Sequence[Car], beat: Callab
 def _played(kernel: Kernel, replays: Sequence[_Replay], beat: Callable[[], None]) -> list[Result | BrakebenchError]:
     """The replays, from the shortest to the longest, in the lanes of one vector."""
     compiled, signals = kernel.compiled, len(replays[0].columns)
+    units = units_of(replays[0].car, replays[0].columns) if signals else []
     longest = replays[-1].steps * compiled.step
     lanes = kernel.lanes(len(replays), longest, hold=longest)  # a replay goes on after standstill
     lanes.reset({key: [own_value(each.car[key[0]], key[1]) for each in replays] for key in compiled.varying})
@@ -199,14 +201,16 @@ def _played(kernel: Kernel, replays: Sequence[_Replay], beat: Callable[[], None]
         else:
             time = compiled.clock.time(np.append(np.arange(0, count, replay.every), count))
             readings = {name: float(each[0]) for name, each in batch.readings.items()}
-            results.append(_result(replay, time, np.concatenate(kept[lane]), readings))
+            results.append(_result(replay, time, np.concatenate(kept[lane]), units, readings))
     return results
 
 
-def _result(replay: _Replay, time: Array, records: Array, readings: Mapping[str, float]) -> Result:
+def _result(
+    replay: _Replay, time: Array, records: Array, units: Sequence[str], readings: Mapping[str, float]
+) -> Result:
     with collected_warnings() as warnings:
-        recorded = {"time": time, **dict(zip(labelled(replay.columns), records.T, strict=True))}
-        result = result_in_batch(replay.car, replay.columns, recorded, readings, replay.scenario)
+        signals = dict(zip(replay.columns, zip(records.T, units, strict=True), strict=True))
+        result = result_of(time, signals, readings, replay.scenario)
         verdict = ReplayVerdict(replay.log, readings)
         verdict.complete(result)
         for message in verdict.warnings(intent(replay.car, replay.scenario)):

@@ -4,7 +4,6 @@ from collections.abc import Mapping
 
 from ..assembly.wiring import wire
 from ..batch import kernel_for
-from ..batch.compiled_car import Array
 from ..batch.starts import configure_for_batch
 from ..car.car import Car
 from ..car.manoeuvre import course
@@ -27,19 +26,9 @@ def labelled(columns: Mapping[str, str]) -> dict[str, str]:
     return {f"signal_{number}": variable for number, variable in enumerate(columns.values())}
 
 
-def result_in_batch(
-    car: Car,
-    columns: Mapping[str, str],
-    recorded: Mapping[str, Array],
-    readings: Mapping[str, float],
-    scenario: Scenario,
-) -> Result:
-    """`recorded` has the time and the `labelled` columns."""
-    wired, labels = wire(car, in_process=True), labelled(columns)
-    signals = {
-        name: (recorded[label], wired.probe(columns[name]).unit) for name, label in zip(columns, labels, strict=True)
-    }
-    return result_of(recorded["time"], signals, readings, scenario)
+def units_of(car: Car, columns: Mapping[str, str]) -> list[str]:
+    wired = wire(car, in_process=True)
+    return [wired.probe(variable).unit for variable in columns.values()]
 
 
 def run_in_batch(scenario: Scenario) -> Result:
@@ -58,7 +47,11 @@ def run_in_batch(scenario: Scenario) -> Result:
         if batch.diverged[0]:
             raise SimulationError(batch.refusals.get(0) or DIVERGED.format(batch.end_time[0]))
         readings = {name: float(each[0]) for name, each in batch.readings.items()}
-        result, shortfalls = result_in_batch(car, columns, recorded, readings, scenario), []
+        signals = zip([recorded[label] for label in labelled(columns)], units_of(car, columns), strict=True)
+        result, shortfalls = (
+            result_of(recorded["time"], dict(zip(columns, signals, strict=True)), readings, scenario),
+            [],
+        )
         result.warnings = warnings
         if phases:
             rows = PhasedRows(scenario, batch, slice(1))

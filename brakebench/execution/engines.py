@@ -68,14 +68,19 @@ def choose_engine(
     if not obstacles:
         work = f"{runs:,} stops" if stops == runs else f"runs as long as {stops:,} stops"
         return Choice("batch", "as asked." if engine == "batch" else f"since {work} repay compiling the car.")
+    return refused(engine, obstacles[0])
+
+
+def refused(engine: str, obstacle: str) -> Choice:
+    """What becomes of a study that the batch engine cannot run."""
     if engine == "batch":
-        raise InputError(f"The batch engine cannot run this study, though the engine fmus may. {obstacles[0]}")
-    return Choice("fmus", f"since the batch engine cannot run this study. {obstacles[0]}")
+        raise InputError(f"The batch engine cannot run this study, though the engine fmus may. {obstacle}")
+    return Choice("fmus", f"since the batch engine cannot run this study. {obstacle}")
 
 
 def block_size(runs: int, workers: int, scenarios: Iterable[Scenario]) -> int:
     """Long runs go in smaller blocks, so that all workers get some, and an interruption loses little."""
-    stops = max(1.0, *map(stops_in, scenarios))
+    stops = max([1.0, *map(stops_in, scenarios)])
     size = min(max(runs // (BLOCKS_PER_WORKER * workers), SMALLEST_BLOCK / stops), LARGEST_BLOCK / stops)
     return math.ceil(size / WIDEST_VECTOR) * WIDEST_VECTOR
 

@@ -95,3 +95,23 @@ def test_the_units_of_a_result_that_is_replayed_travel_with_it(tmp_path, cli):
     scenario = bb.load_scenario("dry", "none", {"replay": replay})
     moved = JobBundle.pack(files_of(scenario)).unpack().paths[scenario["replay.log"]]
     assert bb.run(scenario, None, {"replay.log": moved}).metrics == bb.run(scenario).metrics
+
+
+def test_a_fit_that_a_kernel_cannot_run_is_refused_with_the_cause(logs, tmp_path):
+    (tmp_path / "treads.py").write_text(
+        "import brakebench as bb\n"
+        "class Treads(bb.Controller):\n"
+        "    tread = bb.per_wheel(bb.input_('m/s', 'Speed of the tread'))\n"
+        "    def step(self, dt):\n"
+        "        self.command = [1, 1, 1, 1]\n",
+        encoding="utf-8",
+    )
+    ports = {f"wheel_speed_{wheel}": {"name": f"tread_{wheel}", "unit": "m/s"} for wheel in bb.WHEELS}
+    study = (
+        replay_of(logs[0]),
+        {"vehicle.wheel_radius": (0.28, 0.34)},
+        tmp_path / "treads.py",
+        {"controller.ports": ports},
+    )
+    with pytest.raises(bb.InputError, match=r"(?s)batch engine cannot run.*cannot vary the radius"):
+        bb.fit(*study, engine="batch", jobs=2)

@@ -12,7 +12,7 @@ from ...car.key_names import flattened
 from ...errors import BrakebenchError, InputError, collected_warnings, shown, suggestion, warn
 from ...execution.cases import CONTROLLER, Outcome
 from ...execution.checking import check_scripts
-from ...execution.engines import choose_engine, stops_in
+from ...execution.engines import Choice, choose_engine, refused, stops_in
 from ...execution.prebuilding import blueprints_of, prebuild
 from ...execution.single_run import check_engine
 from ...execution.workers import DEFAULT_TIMEOUT, Workers
@@ -79,8 +79,7 @@ def fit(
         replays = Replays(workers, backend, tell)
 
         (before,) = replays.run(found, [{}], check_step=True)
-        if _takes_batch(engine, found, before, ranges, replays):
-            replays.examples = [values_at(ranges, np.full(len(ranges), share)) for share in (0.3, 0.7)]
+        tell(str(_use_engine(engine, found, before, ranges, replays)))
         point, first = _starting_point(found, before, ranges, replays)
         units = {name: each.unit for _, outcome in first for name, each in outcome.value.items()}
         chosen = _chosen([channels] if isinstance(channels, str) else channels, units)
@@ -101,16 +100,21 @@ def fit(
         return Fit(loaded.with_values(values), estimates, matches, used_noise, replays.count, warnings)
 
 
-def _takes_batch(
+def _use_engine(
     engine: str, found: Sequence[Event], before: Sequence[Outcome], ranges: Sequence[Range], replays: Replays
-) -> bool:
-    """The events share a kernel, so one of them stands for all, as often as makes up their length."""
-    example = min(zip(found, before, strict=True), key=lambda pair: pair[1].status != "ok")[0].scenario
-    runs = USUAL_STEPS * (len(ranges) + 1) * sum(stops_in(each.scenario) for each in found) / stops_in(example)
+) -> Choice:
+    """The events share a kernel, so one that runs stands for all, as often as makes up their length."""
+    event, outcome = min(zip(found, before, strict=True), key=lambda pair: pair[1].status != "ok")
+    runs = USUAL_STEPS * (len(ranges) + 1) * sum(stops_in(each.scenario) for each in found) / stops_in(event.scenario)
     keys = [each.key for each in ranges]
-    choice = choose_engine(engine, replays.workers, [example], round(runs), replays.backend, keys)
-    replays.tell(str(choice))
-    return choice.engine == "batch"
+    choice = choose_engine(engine, replays.workers, [event.scenario], round(runs), replays.backend, keys)
+    if choice.engine == "batch":
+        replays.examples = [values_at(ranges, np.full(len(ranges), share)) for share in (0.3, 0.7)]
+        ((tried,),) = replays.run([event], [{}])
+        if outcome.status == "ok" and tried.status != "ok":
+            replays.examples = ()
+            return refused(engine, tried.status)
+    return choice
 
 
 def _starting_point(
