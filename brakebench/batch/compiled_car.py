@@ -10,12 +10,10 @@ from numpy.typing import ArrayLike, NDArray
 from ..car.car import Car
 from ..errors import InputError
 from ..master.clock import Clock, steps_in
-from .c_source import step_source
 from .instruction_sets import INSTRUCTION_SETS, for_instruction_set, instruction_set, load
+from .kernel_code import kernel_code
 from .library import OUTCOME_SIZE, Entry, JobStructure, KernelStructure, runtime, vectors
-from .planning import plan
-from .programs import programs
-from .tracing import Parameter, trace_car
+from .tracing import Parameter, check_traceable
 
 Array = NDArray[np.float64]
 Values = Mapping[Parameter, ArrayLike]
@@ -50,21 +48,19 @@ class CompiledCar:
         self.instruction_set = instruction_set()
         self.lanes, self.runtime = INSTRUCTION_SETS[self.instruction_set].lanes, runtime(self.instruction_set)
 
-        traced = trace_car(car, varying, list(readings.values()), inputs)
-        planned = plan(traced)
-        self.source, self._programs = step_source(planned), programs(planned)
-        self._messages = list(traced.requirements)
-        self._numbers = vectors(len(self.source.numbers), INSTRUCTION_SETS[self.instruction_set].width)
-        self._numbers.T[:], self._guesses = self.source.numbers, np.array([*planned.guesses.values()])
-        self.input_positions = [planned.positions[node] for node in traced.inputs]
-        text = for_instruction_set(self.instruction_set, self.source.text)
+        for instance in car.values():
+            check_traceable(instance)
+        self.code = code = kernel_code(car, varying, list(readings.values()), inputs)
+        self.input_positions = list(code.input_positions)
+        self._numbers = vectors(len(code.numbers), INSTRUCTION_SETS[self.instruction_set].width)
+        self._numbers.T[:] = code.numbers
+        text = for_instruction_set(self.instruction_set, code.text)
         self._library = load(text, on_build and (lambda: on_build("the kernel")))
-        settle, start, _ = self._programs
         self.structure = KernelStructure(
             ctypes.cast(self._library.step, ctypes.c_void_p),
             self._numbers.ctypes.data,
-            *(settle.ctypes.data, len(settle), start.ctypes.data, len(start), self._guesses.ctypes.data),
-            *(planned.block_size, len(varying), len(planned.settle), len(readings), traced.period),
+            *(code.settle.ctypes.data, len(code.settle), code.start.ctypes.data, len(code.start)),
+            *(code.guesses.ctypes.data, code.block_size, len(varying), len(code.guesses), len(readings), code.period),
         )
 
     def blocks(self, count: int) -> Array:
@@ -91,8 +87,8 @@ class CompiledCar:
         return np.full((rows, phases + 1, len(self.readings) + OUTCOME_SIZE), np.nan)
 
     def job(self, table: Array, results: Array, max_time: float, hold: float) -> JobStructure:
-        registers = vectors(len(self._programs.registers), self.lanes)
-        registers[:] = self._programs.registers[:, None]
+        registers = vectors(len(self.code.registers), self.lanes)
+        registers[:] = self.code.registers[:, None]
         job = JobStructure(
             *(registers.ctypes.data, table.ctypes.data, results.ctypes.data, len(table), results.shape[1] - 1),
             *(steps_in(max_time, self.step), steps_in(hold, self.step)),
@@ -114,6 +110,6 @@ class CompiledCar:
             self.clock.time(outcome[Entry.STEP_COUNT]),
             failed,
             outcome[Entry.ENDS_LEFT] == 0,
-            {int(row): self._messages[int(unmet[row]) - 1] for row in np.flatnonzero(unmet > 0)},
+            {int(row): self.code.messages[int(unmet[row]) - 1] for row in np.flatnonzero(unmet > 0)},
             phases,
         )

@@ -53,9 +53,7 @@ def meter_outputs(car: Car) -> list[str]:
 
 
 def trace_car(car: Car, varying: Sequence[Parameter], readings: Sequence[str], inputs: Sequence[str]) -> TracedCar:
-    """`readings` and `inputs` are names of the form `instance.variable`."""
-    for instance in car.values():
-        check_traceable(instance)
+    """Each instance has passed `check_traceable`. `readings` and `inputs` are names of the form `instance.variable`."""
     wired = wire(car, in_process=True)
     _check_fixed_units(wired, varying)
     try:

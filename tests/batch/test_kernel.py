@@ -1,5 +1,6 @@
 """A kernel gives the FMUs' results, and a row's result depends on nothing but its values."""
 
+import time
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 import brakebench as bb
 from brakebench._support import toolchain
 from brakebench.assembly.configure import configure
-from brakebench.batch import instruction_set, kernel_for
+from brakebench.batch import instruction_set, kernel_code, kernel_for
 from brakebench.batch.instruction_sets import available, for_instruction_set
 from brakebench.batch.library import runtime_source
 from brakebench.batch.tracing import own_value
@@ -128,6 +129,28 @@ def test_a_changed_number_is_not_compiled_again():
     assert kernel_for(car, FRICTION) is kernel
 
 
+def test_a_new_process_traces_only_a_car_that_has_changed_or_has_a_users_model(monkeypatch, tmp_path):
+    traces, trace = [], kernel_code.trace_car
+    monkeypatch.setattr(kernel_code, "trace_car", lambda *arguments: traces.append(1) or trace(*arguments))
+
+    monkeypatch.setattr("psutil.Process.create_time", lambda _: time.time())
+
+    def afresh(controller, overrides):
+        monkeypatch.setattr("brakebench.batch.kernel._kernels", {})
+        traces.clear()
+        batch = kernel_for(car_of("dry", controller, SLOW_START | overrides)).run({}, 120.0)
+        assert_agree(metrics_from(row_of(batch, 0)), bb.run("dry", controller, SLOW_START | overrides).metrics)
+        return len(traces)
+
+    afresh("none", {})
+    assert afresh("none", {}) == 0
+    afresh("none", {"vehicle.payload": 80.0})
+    (file := tmp_path / "mine.py").write_text(CONTROLLER.format("1.0"))
+    assert afresh(file, {}) == afresh(file, {}) == 1
+    monkeypatch.setattr("psutil.Process.create_time", lambda _: 0.0)  # the source may be newer than what is imported
+    assert afresh("none", {}) == 1
+
+
 def test_a_recorded_row_has_the_signals_of_the_fmus_and_the_readings_of_the_batch():
     car, result = car_of(controller="none"), bb.run("dry", "none", SLOW_START)
     signals = {name: car.signals[name] for name in ("speed", "fz_fl", "pressure_rr")}
@@ -183,7 +206,7 @@ def test_an_unknown_parameter_or_instruction_set_is_refused(monkeypatch):
     [("avx512", "x86_64-linux-gnu.2.17"), ("avx2", "x86_64-windows-gnu"), ("neon", "aarch64-macos.11.0")],
 )
 def test_other_machines_kernels_compile_and_link(name, target, tmp_path):
-    step = for_instruction_set(name, kernel_for(car_of(controller="none")).compiled.source.text)
+    step = for_instruction_set(name, kernel_for(car_of(controller="none")).compiled.code.text)
     for source, exported in ((step, b"step"), (runtime_source(name), b"advance")):
         toolchain.compile_libraries([source], {toolchain.Platform("", "", (target,)): tmp_path / "kernel.dll"})
         assert exported in (tmp_path / "kernel.dll").read_bytes()
