@@ -9,6 +9,7 @@ return is therefore minus the distance by which the stop was longer than one at 
 import math
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from ._support.extras import import_extra
 from .assembly.configure import configure
 from .car.key_names import flattened
 from .car.timing import whole_steps
-from .errors import InputError, shown
+from .errors import InputError, shown, warn
 from .models.kit.declarations import WHEELS
 from .models.kit.operations import where
 from .results.metrics import LOCKED_SLIP, MOVING
@@ -26,7 +27,8 @@ from .results.result import Result
 from .runs.controller_policy import ControllerPolicy
 from .runs.stepped_run import MEASURED, SteppedRun
 from .scenario import Scenario, load_scenario
-from .studies.sampling import Axis, axis_of
+from .studies.distributions import Distribution
+from .studies.sampling import Axis, cut_warnings, sampled_axis_of
 
 if TYPE_CHECKING:
     import gymnasium
@@ -50,8 +52,9 @@ Array = NDArray[np.float64]
 class BrakingEnv(gymnasium.Env[Array, ArrayLike]):
     """One episode is one stop, and one step is one `controller.period`.
 
-    `randomise` holds the keys that each reset draws: from a tuple (low, high), or from a list. By default those are
-    the sensors' seed and, unless a scenario is named, the friction and the speed; but none that `overrides` fixes.
+    `randomise` holds the keys that each reset draws: from a tuple (low, high), a list or a distribution. By default
+    those are the sensors' seed and, unless a scenario is named, the friction and the speed; but none that `overrides`
+    fixes.
     """
 
     def __init__(
@@ -76,6 +79,8 @@ class BrakingEnv(gymnasium.Env[Array, ArrayLike]):
             taken = {*fixed, *(["road.friction"] if "road.surface" in fixed else [])}
             randomise = {name: values for name, values in usual.items() if name not in taken}
         self._axes = [self._axis(name, values) for name, values in flattened(randomise).items()]
+        for message in cut_warnings(self._axes):
+            warn(message)
         whole_steps(self.scenario, "controller.period")
         configure(self.scenario, "native")
         self.observation_space = gymnasium.spaces.Box(-_LARGEST, _LARGEST, (_OBSERVED,), np.float64)
@@ -86,7 +91,8 @@ class BrakingEnv(gymnasium.Env[Array, ArrayLike]):
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Array, dict[str, Any]]:
         """Start a stop. `options` holds scenario keys for this one alone. `info["values"]` has those and the draws."""
         super().reset(seed=seed)
-        scenario, values = self.drawn(self.np_random, options)
+        values = self.drawn(self.np_random) | flattened(options or {})
+        scenario = self.scenario_with(values)
         self.close()  # first, since another's FMU may allow only one instance
         self._run = SteppedRun(scenario, JUDGED)
         read = self._run.read()
@@ -116,10 +122,13 @@ class BrakingEnv(gymnasium.Env[Array, ArrayLike]):
         if self._run:
             self._run.close()
 
-    def drawn(self, random: np.random.Generator, options: Mapping[str, Any] | None) -> tuple[Scenario, dict[str, Any]]:
-        """The scenario of a new episode, and the values that were drawn or given for it."""
-        values = {axis.key: _draw(axis, random) for axis in self._axes} | flattened(options or {})
-        return _with_values(self.scenario, values), values
+    def drawn(self, random: np.random.Generator) -> dict[str, Any]:
+        """The values of `randomise` for a new episode."""
+        return {axis.key: _draw(axis, random) for axis in self._axes}
+
+    def scenario_with(self, values: Mapping[str, Any]) -> Scenario:
+        """That of an episode with these values."""
+        return _with_values(self.scenario, values)
 
     def reward(self, judged: Sequence[Any], previous_distance: Any) -> Any:
         """That of a step, from the signals `JUDGED` at its end. Each is a number, or an array of all cars."""
@@ -132,18 +141,21 @@ class BrakingEnv(gymnasium.Env[Array, ArrayLike]):
 
     def _axis(self, name: str, values: Sequence[Any]) -> Axis:
         if not isinstance(values, list | tuple) or not values:
-            raise InputError(f"randomise: {name} needs a list of values, or a tuple (low, high).")
-        for value in values:
-            _with_values(self.scenario, {name: value})
-        try:
-            return axis_of(name, values, self.scenario.known_keys[name])
-        except InputError as error:
-            raise InputError(str(error).replace("--vary", "randomise:", 1)) from error
+            raise InputError(f"randomise: {name} needs a list of values, a tuple (low, high), or a distribution.")
+        is_distribution = isinstance(values, Distribution) and name in self.scenario.known_keys
+        for value in () if is_distribution else values:
+            self.scenario_with({name: value})
+        axis = sampled_axis_of(name, values, self.scenario.known_keys[name], "randomise:")
+        # Gymnasium gathers the values of many cars in one array, which cannot hold both numbers and text with units.
+        is_mixed = axis.numbers and len({isinstance(value, str) for value in axis.values}) > 1
+        return replace(axis, values=axis.numbers) if is_mixed else axis
 
 
 def _draw(axis: Axis, random: np.random.Generator) -> Any:
     if not axis.is_range:
         return axis.values[int(random.integers(len(axis.values)))]
+    if axis.truncated:
+        return (int if axis.integer else float)(axis.values_at(random.random(1))[0])
     low, high = axis.values
     return int(random.integers(low, high + 1)) if axis.integer else random.uniform(low, high)
 

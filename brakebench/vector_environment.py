@@ -1,7 +1,7 @@
 """Many cars of the Gymnasium environment at once, on the batch engine. `gymnasium.make_vec` gives it."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import replace
+from collections import deque
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -9,39 +9,20 @@ import gymnasium
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .assembly.configure import configure
-from .batch import kernel_for
-from .batch.tracing import Parameter, check_traceable, own_value
+from .batch.tracing import check_traceable
 from .car.building import car_of
-from .car.car import Car
-from .car.manoeuvre import course
-from .car.meter import with_meter
-from .car.timing import whole_steps
+from .car.key_names import flattened
 from .environment import JUDGED, OBSERVATIONS, Array, BrakingEnv
-from .errors import InputError, collected_warnings, shown, warn
+from .episodes import Fleet, Fleets, Start, Values
+from .errors import InputError, shown, warn
 from .models.kit.declarations import WHEELS
 from .results.metrics import metrics_from
-from .runs.stepped_run import LATCH
-from .scenario import Scenario
 
-_REQUESTS = tuple(f"controller.request_{wheel}" for wheel in WHEELS)
+EPISODES_AHEAD = 256  # of all cars together, which are drawn and configured at once; at least two of each car
 _OBSERVED, _READ = len(OBSERVATIONS), len(OBSERVATIONS) + len(JUDGED)
 
 Flags = NDArray[np.bool_]
 VectorEnv = gymnasium.vector.VectorEnv[Array, ArrayLike, Any]
-
-
-class _Group:
-    """The lanes of one kernel. Cars share it if they differ only in the parameters that it varies."""
-
-    def __init__(self, car: Car, scenario: Scenario, varying: set[Parameter], count: int) -> None:
-        self.car, self.varying = car, varying
-        sources = [*map(car["controller"].inputs.__getitem__, OBSERVATIONS), *map(car.signals.__getitem__, JUDGED)]
-        signals = {f"signal {position}": source for position, source in enumerate(sources)}
-        kernel = kernel_for(car, varying, signals=signals, inputs=_REQUESTS)
-        self.lanes = kernel.lanes(count, scenario["simulation.max_time"], scenario["simulation.hold"])
-        self.steps = whole_steps(scenario, "controller.period")
-        self.holds = np.zeros(count, bool)  # the cars that are in it
 
 
 class BrakingVectorEnv(VectorEnv):
@@ -60,7 +41,9 @@ class BrakingVectorEnv(VectorEnv):
         self.observation_space = gymnasium.vector.utils.batch_space(self.single_observation_space, num_envs)
         self.action_space = gymnasium.vector.utils.batch_space(self.single_action_space, num_envs)
         self._randoms = [np.random.default_rng() for _ in range(num_envs)]
-        self._groups: dict[Hashable, list[_Group]] = {}
+        self._fleets = Fleets(self._single, num_envs)
+        self._draws: list[deque[Values]] = [deque() for _ in range(num_envs)]  # of each car's coming episodes
+        self._starts: list[deque[Start | None]] = []  # of the first of those
         self._read = np.zeros((num_envs, _READ))
         self._is_over: Flags | None = None
 
@@ -72,10 +55,14 @@ class BrakingVectorEnv(VectorEnv):
         if seeds is not None:
             if len(seeds) != self.num_envs:
                 raise InputError(f"seed must be one number, or a list of {self.num_envs}.")
-            pairs = zip(seeds, self._randoms, strict=True)
-            self._randoms = [random if each is None else np.random.default_rng(each) for each, random in pairs]
-        self._is_over, self._groups = None, {}
-        info = self._start(range(self.num_envs), options)
+            for car, each in enumerate(seeds):
+                if each is not None:
+                    self._randoms[car], self._draws[car] = np.random.default_rng(each), deque()
+        self._is_over, self._fleets = None, Fleets(self._single, self.num_envs)
+        self._starts = [deque() for _ in range(self.num_envs)]
+        self._draw(1)
+        episodes = [{**draws.popleft(), **flattened(options or {})} for draws in self._draws]
+        info = self._start(range(self.num_envs), episodes, self._fleets.starts(episodes))
         self._is_over = np.zeros(self.num_envs, bool)
         return self._read[:, :_OBSERVED].copy(), info
 
@@ -86,58 +73,56 @@ class BrakingVectorEnv(VectorEnv):
         commands, distance = self._commands(actions), self._read[:, _OBSERVED].copy()
         terminated, truncated = np.zeros((2, self.num_envs), bool)
         info: dict[str, Any] = {}
-        for group in (group for groups in self._groups.values() for group in groups if group.holds.any()):
-            group.lanes.advance(group.steps, commands)
-            ended = np.flatnonzero(group.holds & group.lanes.is_over)
+        for fleet in (fleet for fleet in self._fleets if fleet.holds.any()):
+            fleet.lanes.advance(fleet.steps, commands)
+            ended = np.flatnonzero(fleet.holds & fleet.lanes.is_over)
             if len(ended):
-                batch = group.lanes.batch(ended)
+                batch = fleet.lanes.batch(ended)
                 terminated[ended] = batch.has_ended & ~batch.diverged
                 truncated[ended] = ~terminated[ended]
-                group.holds[ended[batch.diverged]] = False
+                fleet.holds[ended[batch.diverged]] = False
                 for row, car in enumerate(ended.tolist()):
                     read = {name: values[row] for name, values in batch.readings.items()}
                     told = {"diverged": True} if batch.diverged[row] else {"metrics": _as_numbers(metrics_from(read))}
                     self._add_info(info, told, car)
-            np.copyto(self._read, group.lanes.readings[:, :_READ], where=group.holds[:, None])
-            group.holds[ended] = False
+            np.copyto(self._read, fleet.lanes.readings[:, :_READ], where=fleet.holds[:, None])
+            fleet.holds[ended] = False
         rewards = self._single.reward(list(self._read.T[_OBSERVED:]), distance)
         if self._is_over.any():
-            info |= self._start(np.flatnonzero(self._is_over).tolist(), None)
+            info |= self._start_next(np.flatnonzero(self._is_over).tolist())
         self._is_over = terminated | truncated
         return self._read[:, :_OBSERVED].copy(), rewards, terminated, truncated, info
 
-    def _start(self, numbers: Sequence[int], options: Mapping[str, Any] | None) -> dict[str, Any]:
-        info: dict[str, Any] = {}
-        alike: dict[Hashable, dict[int, Car]] = {}
-        scenarios = {}
-        for number in numbers:
-            scenario, values = self._single.drawn(self._randoms[number], options)
-            self._add_info(info, {"values": values}, number)
-            car = _latched_car(scenario)
-            key: Hashable = (
-                car.structure,
-                *(scenario[name] for name in ("controller.period", "simulation.max_time", "simulation.hold")),
-            )
-            alike.setdefault(key, {})[number], scenarios[key] = car, scenario
-        for key, cars in alike.items():
-            group, chosen = self._group(key, list(cars.values()), scenarios[key]), list(cars)
-            columns = {
-                (owner, name): [own_value(car[owner], name) for car in cars.values()] for owner, name in group.varying
-            }
-            group.lanes.reset(columns, chosen)
-            for message in group.lanes.batch(chosen).refusals.values():
-                raise InputError(f"The parameters do not fit: {message}")
-            group.holds[chosen], self._read[chosen] = True, group.lanes.readings[chosen, :_READ]
-        return info
+    def _draw(self, count: int) -> None:
+        """Each car has its own generator, so drawing early changes no episode."""
+        for draws, random in zip(self._draws, self._randoms, strict=True):
+            draws.extend([self._single.drawn(random) for _ in range(count - len(draws))])
 
-    def _group(self, key: Hashable, cars: list[Car], scenario: Scenario) -> _Group:
-        """The latest group of this kind of car, or a new one if the cars differ in further parameters."""
-        groups = self._groups.setdefault(key, [])
-        first = groups[0].car if groups else cars[0]
-        varying = {parameter for car in cars for parameter in _differences(first, car)}
-        if not groups or not varying <= groups[-1].varying:
-            groups.append(_Group(first, scenario, varying.union(*(each.varying for each in groups)), self.num_envs))
-        return groups[-1]
+    def _start_next(self, cars: Sequence[int]) -> dict[str, Any]:
+        """Episodes end one at a time. So those to come are configured ahead, for all cars at once."""
+        if not all(self._starts[car] for car in cars):
+            self._draw(max(EPISODES_AHEAD // self.num_envs, 2))
+            pairs = zip(self._starts, self._draws, strict=True)
+            waiting = [(starts, values) for starts, draws in pairs for values in list(draws)[len(starts) :]]
+            for (starts, _), start in zip(waiting, self._fleets.starts([each for _, each in waiting]), strict=True):
+                starts.append(start)
+        episodes = [self._draws[car].popleft() for car in cars]
+        return self._start(cars, episodes, [self._starts[car].popleft() for car in cars])
+
+    def _start(self, cars: Sequence[int], episodes: Sequence[Values], starts: Sequence[Start | None]) -> dict[str, Any]:
+        info: dict[str, Any] = {}
+        rows: dict[Fleet, dict[int, Array]] = {}
+        for car, values, start in zip(cars, episodes, starts, strict=True):
+            self._add_info(info, {"values": values}, car)
+            fleet, parameters = start or self._fleets.start(values)
+            rows.setdefault(fleet, {})[car] = parameters
+        for fleet, own in rows.items():
+            chosen = list(own)
+            fleet.lanes.reset(dict(zip(fleet.varying, np.transpose(list(own.values())), strict=True)), chosen)
+            for message in fleet.lanes.batch(chosen).refusals.values():
+                raise InputError(f"The parameters do not fit: {message}")
+            fleet.holds[chosen], self._read[chosen] = True, fleet.lanes.readings[chosen, :_READ]
+        return info
 
     def _commands(self, actions: ArrayLike) -> Array:
         try:
@@ -159,29 +144,6 @@ def make(num_envs: int = 1, **arguments: Any) -> VectorEnv:
         warn(f"The cars are stepped one by one. {error}")
         return gymnasium.vector.SyncVectorEnv([partial(BrakingEnv, **arguments)] * num_envs)
     return environment
-
-
-def _latched_car(scenario: Scenario) -> Car:
-    if scenario["phases"]:
-        raise InputError(f"An episode is one stop, and '{scenario.name}' has phases. Choose a scenario without.")
-    with collected_warnings():
-        car = configure(scenario, "native")
-    car = car.replacing(
-        replace(
-            car["controller"], source=LATCH, built_in=LATCH, signals={f"command_{w}": f"command_{w}" for w in WHEELS}
-        )
-    )
-    return with_meter(car, course(scenario).curvature)
-
-
-def _differences(first: Car, second: Car) -> set[Parameter]:
-    return {
-        (owner, name)
-        for owner, instance in second.items()
-        if instance.parameters != first[owner].parameters
-        for name in {*instance.parameters, *first[owner].parameters}
-        if instance.parameters.get(name) != first[owner].parameters.get(name)
-    }
 
 
 def _as_numbers(metrics: Mapping[str, Any]) -> dict[str, Any]:
