@@ -201,3 +201,17 @@ def test_a_cluster_gives_the_rows_of_the_local_batch_engine(tmp_path):
         dask.add_workers(1)
         remote = sweep("dry", VARY, 300, engine="batch", scheduler=dask.address)
     assert not remote.failed and remote.csv() == sweep("dry", VARY, 300, engine="batch", jobs=1).csv()
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::brakebench.BrakebenchWarning")
+def test_a_result_is_replayed_in_the_batch_engine_of_a_cluster_with_its_units(tmp_path, cli):
+    cli("run", "dry", "--controller=none", "--set=manoeuvre.speed=8", "--set=manoeuvre.pedal_force=60")
+    channels = {"speed": "speed", "pedal_force": "pedal_force"}
+    replay = {"log": str(tmp_path / "out" / "results.csv"), "inputs": ["pedal_force"], "channels": channels}
+    study = "dry", {"brakes.pad_friction": (0.4, 0.5)}, 4, "none", {"replay": replay}
+    local = sweep(*study, jobs=1, engine="fmus")
+    with Dask(tmp_path) as dask:
+        dask.add_workers(1)
+        remote = sweep(*study, engine="batch", scheduler=dask.address)
+    assert not remote.failed and remote["stopping_distance"] == pytest.approx(local["stopping_distance"], rel=1e-6)

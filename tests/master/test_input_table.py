@@ -6,7 +6,7 @@ from foreign_systems import strict_fmu
 
 from brakebench.errors import InputError
 from brakebench.master import Simulation, System, run_to, simulate
-from brakebench.master.input_table import Column, InputTable, _TableInstance
+from brakebench.master.input_table import Column, InputTable, _TableInstance, values_at
 
 EXECUTORS = ("c", "python")
 
@@ -106,3 +106,9 @@ def test_an_hour_runs_in_the_c_loop_without_python(monkeypatch):
 def test_data_that_cannot_be_meant_are_refused(column, message):
     with pytest.raises(InputError, match=message):
         InputTable({"u": column})
+
+
+def test_values_at_many_times_are_linear_take_the_later_side_of_a_step_and_hold_the_ends():
+    times, values = np.array([0, 0.3, 0.3, 1]), np.array([0.0, 3, 10, 17])
+    found = values_at(times, values, np.array([-1, 0.1, np.nextafter(0.3, 0), 0.5, 2]))
+    assert found == pytest.approx([0, 1, 10, 12, 17])
