@@ -10,7 +10,7 @@ import brakebench as bb
 from brakebench._support import toolchain
 from brakebench.assembly.configure import configure
 from brakebench.batch import instruction_set, kernel_code, kernel_for
-from brakebench.batch.instruction_sets import available, for_instruction_set
+from brakebench.batch.instruction_sets import INSTRUCTION_SETS, available, for_instruction_set
 from brakebench.batch.library import runtime_source
 from brakebench.batch.tracing import own_value
 from brakebench.car.manoeuvre import course
@@ -95,7 +95,11 @@ def test_a_row_does_not_depend_on_which_parameters_vary(study):
 def test_a_row_does_not_depend_on_its_lane_its_neighbours_the_threads_or_the_instruction_set(study, monkeypatch):
     cars, values, batch = study
     rows = np.random.default_rng(0).integers(0, 3, 37)
-    for name in available():
+    # The vectors of AVX-512 are tried with plain instructions too, since not every machine has its own.
+    names = (*available(), "widest")
+    monkeypatch.setitem(INSTRUCTION_SETS, "widest", INSTRUCTION_SETS["avx512"]._replace(features=""))
+    monkeypatch.setattr("brakebench.batch.instruction_sets.available", lambda: names)
+    for name in names:
         monkeypatch.setenv("BRAKEBENCH_VECTOR", name)
         mixed = kernel_for(cars[0], values).run({key: column[rows] for key, column in values.items()}, 120, threads=2)
         assert [row_of(mixed, place) for place in range(len(rows))] == [row_of(batch, row) for row in rows]
