@@ -105,18 +105,18 @@ def check_step_stability(car: Car, car_at: Callable[[float], Car]) -> None:
     _accepted.appendleft(facts)
 
 
-def is_stable(car: Car) -> bool:
-    """Whether no fast motion grows, be it for the step's sake or for the models' own."""
-    return _LinearCar(car).is_stable()
-
-
 def hardness(car: Car) -> list[float]:
-    """For each loop, how stiff its fast motions are together, and how little the least damped of them decays."""
-    linear, measures = _LinearCar(car), list[float]()
+    """The largest growth, which is stable up to `TOLERATED_GROWTH`, and then each loop's stiffness and least decay."""
+    linear, growth, measures = _LinearCar(car), 0.0, list[float]()
     for loop in _loops(car):
-        found = np.array([each for exponents, _ in linear.motions(loop) for each in exponents], complex)
-        measures += float((np.abs(np.exp(found) - 1) ** 4).sum()), float(found.real.max(initial=-1.0))
-    return measures
+        rates, stiffness = [-SLOWEST_MOTION], 0.0
+        for exponents, period in linear.motions(loop):
+            rates += (exponents.real / period).tolist()
+            values = np.exp(exponents)
+            stiffness += float((np.abs(values * (values - 1)) ** 4).sum())  # neither a slow motion nor a dead one adds
+        growth = max(growth, *rates)
+        measures += stiffness, max(rates)
+    return [growth, *measures]
 
 
 def judged_instances(car: Car) -> list[Instance]:

@@ -1,7 +1,7 @@
-"""Finds the rows whose step is stable without judging each, by judging the hardest corners of the box round them.
+"""Finds the rows whose step is stable without judging each, by judging corners of the box round them.
 
-With a few keys, every corner is judged. With more, each key is moved alone, which shows the end of its range at which
-each loop is stiffer, and the end at which it is less damped. A box with an unstable corner is halved.
+With up to six keys, every corner is judged. With more, a sample of corners is, and a fit to those points to the further
+corners at which each loop is stiffest and least damped. A box with an unstable corner is halved.
 """
 
 from collections import deque
@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 
 from ..car.building import car_of, check_car
-from ..errors import BrakebenchError, InputError
+from ..errors import BrakebenchError
 from ..scenario import Scenario
 from .rig import Array, Rows
-from .stability import hardness, is_stable
+from .stability import TOLERATED_GROWTH, hardness
 
-KEYS_FOR_EVERY_CORNER = 4
-MARGIN = 0.02  # of a range, by which a box is widened so that it holds the next rows of a study too
-ROWS_FOR_EACH_KEY = 8  # with fewer, it is as quick to judge each row
+CORNERS = 64
+# Of a range. A box is widened if it can be, so that it holds the next rows of a study too.
+MARGINS = (0.2, 0.02)
 
 At = Callable[[Array], Scenario]  # the scenario at a point, which has a number for each key
 
@@ -31,53 +31,63 @@ def doubtful_rows(at: At, points: Array, common: Any) -> Rows:
     is_known = np.zeros(len(points), bool)
     for low, high in (box for facts, box in _stable if facts == common):
         is_known |= ((low <= points) & (points <= high)).all(axis=1)
-    waiting, doubtful = [np.flatnonzero(~is_known)], [np.zeros(0, np.intp)]
+    waiting, doubtful = [np.arange(len(points))], [np.zeros(0, np.intp)]
     while waiting:
         rows = waiting.pop()
-        if len(rows) <= ROWS_FOR_EACH_KEY * points.shape[1]:
-            doubtful.append(rows)
+        box, hardest = np.array([points[rows].min(axis=0), points[rows].max(axis=0)]), None
+        if (~is_known[rows]).sum() <= min(2 ** np.count_nonzero(np.ptp(box, axis=0)), CORNERS):
+            doubtful.append(rows[~is_known[rows]])  # it is as quick to judge each
             continue
-        low, high = points[rows].min(axis=0), points[rows].max(axis=0)
-        margin = MARGIN * (high - low)
-        box = np.array([np.where(low < 0, low - margin, np.maximum(low - margin, low / 1e3)), high + margin])
-        changes = _changes(at, box)
-        if all(_holds(at, corner) for corner in _hardest_corners(box, changes)):
-            _stable.append((common, box))
-        elif changes.any() and _holds(at, box.mean(axis=0)):
-            key = np.abs(changes).max(axis=1).argmax()
-            waiting += np.array_split(rows[np.argsort(points[rows, key])], 2)
-        else:
-            doubtful.append(rows)
+        for margin in MARGINS[len(rows) < len(points) :]:
+            if (hardest := _unstable_corner(at, wider := _widened(box, margin))) is None:
+                _stable.append((common, wider))
+                break
+        if hardest is not None:
+            waiting += _halves(at, points, rows, box, hardest)
     return np.concatenate(doubtful)
 
 
-def _changes(at: At, box: Array) -> Array:
-    """For each key, how each measure of `hardness` changes from the middle of the box to the key's high end."""
-    middle = box.mean(axis=0)
-    try:
-        measures = [hardness(car_of(at(point))) for point in (middle, *np.where(np.eye(len(middle)), box[1], middle))]
-    except (InputError, ArithmeticError):
-        return np.zeros((len(middle), 0))
-    changes: Array = np.nan_to_num(np.array(measures)[1:] - measures[0])
-    return changes
-
-
-def _hardest_corners(box: Array, changes: Array) -> Array:
+def _widened(box: Array, margin: float) -> Array:
+    """A value that is positive keeps at least half its size."""
     low, high = box
-    if (low < high).sum() <= KEYS_FOR_EVERY_CORNER:
-        return np.array(list(product(*map(np.unique, box.T))))
-    if not changes.size:
-        return np.full_like(box, np.nan)  # no corner is known to be the hardest, and these do not hold
-    return np.unique(np.where(changes.T > 0, high, low), axis=0)
+    wider = low - margin * (high - low)
+    return np.array([np.where(low < 0, wider, np.maximum(wider, low / 2)), high + margin * (high - low)])
 
 
-def _holds(at: At, point: Array) -> bool:
-    """Whether the car at a point is valid, and its step is stable."""
-    if np.isnan(point).any():
-        return False
+def _unstable_corner(at: At, box: Array) -> Array | None:
+    low, high = box
+    is_sampled = 2 ** np.count_nonzero(low < high) > CORNERS
+    if is_sampled:
+        is_high = np.random.default_rng(0).random((max(CORNERS, 2 * len(low)), len(low))) < 0.5
+        corners = list(np.where(is_high, high, low))
+    else:
+        corners = [np.array(corner) for corner in product(*map(np.unique, box.T))]
+    measures = []
+    for corner in corners:
+        measures.append(_measures(at, corner))
+        if not measures[-1][0] <= TOLERATED_GROWTH:
+            return corner
+    if is_sampled:
+        slopes = np.linalg.lstsq(np.column_stack([is_high, np.ones(len(corners))]), np.array(measures))[0][:-1]
+        further = np.unique(np.where(slopes.T > 0, high, low), axis=0)
+        return next((corner for corner in further if not _measures(at, corner)[0] <= TOLERATED_GROWTH), None)
+    return None
+
+
+def _halves(at: At, points: Array, rows: Rows, box: Array, corner: Array) -> list[Rows]:
+    """The rows, parted by the key whose other end does most to calm an unstable corner."""
+    opposite, keys = np.where(corner > box.mean(axis=0), *box), np.flatnonzero(np.ptp(box, axis=0))
+    growths = [_measures(at, np.where(np.arange(len(corner)) == key, opposite, corner))[0] for key in keys]
+    order = np.argsort(points[rows, keys[np.argmin(growths)]]) if len(keys) else np.arange(len(rows))
+    return np.array_split(rows[order], 2)
+
+
+def _measures(at: At, point: Array) -> list[float]:
+    """The `hardness` of the car at a point. One that is not valid counts as unstable."""
     try:
         scenario = at(point)
         check_car(car := car_of(scenario), scenario)
-        return is_stable(car)
+        with np.errstate(all="ignore"):
+            return hardness(car)
     except (BrakebenchError, ArithmeticError):
-        return False
+        return [np.inf]
