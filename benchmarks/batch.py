@@ -1,8 +1,10 @@
-"""A step of the batch engine against one of the 24-DoF car of uwsbel/low-fidelity-dynamic-models, on one core.
+"""The batch engine against the 24-DoF car of uwsbel/low-fidelity-dynamic-models: a whole sweep, and the kernel alone.
 
 The peer is built with g++ from the folder `peer` of `BRAKEBENCH_REFERENCE`. Without that, only our times are printed.
+`--million` adds a sweep of sixteen times as many stops, and `--sweep` leaves out all but the sweeps.
 """
 
+import json
 import os
 import shutil
 import subprocess
@@ -12,6 +14,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import gymnasium
 import numpy as np
@@ -88,45 +91,77 @@ def time_environments() -> None:
     print(f"  that is {one / each:.1f} times as fast; a car's reset takes as long as {reset / each:.0f} such steps")
 
 
-def time_sweep(stops: int, jobs: int, vector: str) -> tuple[float, float, float]:
-    """The seconds of a whole `sweep` command, its simulated steps, and the most bytes that all its processes held."""
+class Timed(NamedTuple):
+    """A whole `sweep` command."""
+
+    wall: float  # s
+    processor: float  # s that one core would need for all its processes
+    steps: float
+    memory: int  # the most bytes that its processes held together
+    profile: dict[str, float]  # s of each stage, if there was one worker
+
+
+def time_sweep(stops: int, jobs: int, vector: str) -> Timed:
     with tempfile.TemporaryDirectory() as folder:
+        log, hook = Path(folder, "stages"), Path(__file__).with_name("timed_worker")
         command = [sys.executable, "-m", "brakebench", "sweep", "dry", "--engine", "batch", "--out", folder]
         command += ["--vary", "road.friction=0.6..1", "--vary", "vehicle.payload=0..300"]
         command += ["--samples", str(stops), "--jobs", str(jobs)]
-        began, memory, quiet = time.perf_counter(), 0, subprocess.DEVNULL
-        process = psutil.Popen(command, env={**os.environ, "BRAKEBENCH_VECTOR": vector}, stdout=quiet, stderr=quiet)
+        path = os.pathsep.join(filter(None, [str(hook), os.environ.get("PYTHONPATH")]))
+        environment = {**os.environ, "BRAKEBENCH_VECTOR": vector, "STAGE_LOG": str(log), "PYTHONPATH": path}
+        began, used, memory = time.time(), sum(os.times()[2:4]), 0
+        process = psutil.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         while process.poll() is None:
             with suppress(psutil.Error):
                 memory = max(memory, sum(each.memory_info().rss for each in (process, *process.children(True))))
-            time.sleep(0.1)
-        taken = time.perf_counter() - began
-        if process.returncode:
+                process.wait(0.25)
+        ended, used = time.time(), sum(os.times()[2:4]) - used
+        if not Path(folder, "report.html").exists() or process.returncode:
             raise subprocess.CalledProcessError(process.returncode, command)
-        return taken, bb.load_sweep(folder)["stopping_time"].sum() / 1e-3, memory
+        stages = [json.loads(line) for line in log.read_text(encoding="utf-8").splitlines()]
+    spent = {name: sum(end - start for stage, start, end, _ in stages if stage == name) for name, *_ in stages}
+    first, last = min(each[1] for each in stages), max(each[2] for each in stages)
+    profile = {
+        "kernel": spent["kernel"],
+        "start-up and sampling": first - began,
+        "tracing the car": spent["tracing"],
+        "checks, equilibria and warnings": spent["block"] - spent["kernel"] - spent["tracing"],
+        "between blocks": last - first - spent["block"],
+        "table and report": ended - last,
+    }
+    return Timed(ended - began, max(used, ended - began), sum(each[3] for each in stages), memory, profile)
 
 
 def time_sweeps(peer: Callable[[], float] | None, with_a_million: bool) -> None:
-    """The whole warm command, with each of the two best instruction sets, and then on two workers."""
-    names, alone = list(available())[:2], {}
+    """The whole warm command: on one worker with AVX-512 and AVX2, or else the best set there is, and then on two."""
+    names, alone = [name for name in available() if name.startswith("avx")] or list(available())[:1], {}
     for name in names:
-        time_sweep(SWEPT // 16, 1, name)
-        alone[name], steps, _ = time_sweep(SWEPT, 1, name)
-        ratio = f"; the peer takes {peer() * steps / alone[name]:.1f} times as long" if peer else ""
-        print(f"sweep with {name}: {alone[name]:.1f} s, or {alone[name] / steps * 1e6:.3f} µs a step{ratio}")
-    paired, _, _ = time_sweep(SWEPT, 2, names[0])
-    print(f"  two workers take {paired:.1f} s, and are {alone[names[0]] / paired:.2f} times as fast as one")
+        time_sweep(SWEPT // 128, 1, name)  # fills the cache
+        before = peer() if peer else np.nan
+        alone[name] = timed = time_sweep(SWEPT, 1, name)
+        step = timed.processor / timed.steps
+        print(f"a sweep of {SWEPT:,} stops with {name}: {timed.wall:.1f} s, or {step * 1e6:.3f} µs a step on one core")
+        if peer:
+            theirs = min(before, peer())
+            print(f"  the peer takes {theirs * 1e6:.3f} µs, which is {theirs / step:.2f} times as long")
+        for stage, taken in timed.profile.items():
+            print(f"  {taken / timed.wall:6.1%} {taken:6.1f} s  {stage}")
+    paired = time_sweep(SWEPT, 2, names[0])
+    print(
+        f"two workers take {paired.wall:.1f} s, and are {alone[names[0]].wall / paired.wall:.2f} times as fast as one"
+    )
     if with_a_million:
-        taken, _, memory = time_sweep(16 * SWEPT, 2, names[0])
-        print(f"  {16 * SWEPT:,} stops take {taken / paired:.1f} times as long as {SWEPT:,}, in {memory / 1e6:.0f} MB")
+        many = time_sweep(16 * SWEPT, 2, names[0])
+        print(f"16 times as many stops take {many.wall / paired.wall:.1f} times as long, in {many.memory / 1e6:.0f} MB")
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         peer = build_peer(Path(folder))
-        time_kernels(peer)
         time_sweeps(peer, "--million" in sys.argv)
-    time_environments()
+        if "--sweep" not in sys.argv:
+            time_kernels(peer)
+            time_environments()
 
 
 if __name__ == "__main__":
