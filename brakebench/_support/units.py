@@ -24,6 +24,8 @@ _SPELLINGS = {
 }
 # pint would take these for a short ton and a thousandth of a tonne.
 _AMBIGUOUS = re.compile(r"\b(tons?|mt)\b")
+# Every car has a speed. Loading pint for that alone would add a second to the start of each process.
+_SPEEDS = {"m/s": 1.0, "km/h": 1000 / 3600}
 
 
 class Unit(NamedTuple):
@@ -60,6 +62,8 @@ def parse_unit(text: str) -> Unit:
     """A unit from its name."""
     if text in ("", "1", "-"):
         return Unit((0,) * len(BASES))
+    if text in _SPEEDS:
+        return Unit((0, 1, -1, 0, 0, 0, 0, 0), _SPEEDS[text])
     problem = InputError(f"'{text[:MAX_TEXT]}' is not a known unit")
     if len(text) > MAX_TEXT or not _UNIT.fullmatch(text):
         raise problem

@@ -44,7 +44,7 @@ def serve(clock_file: Path, timeout: float) -> None:
     while requests.peek(1):
         case = pickle.load(requests)
         if case.users_models:  # wiring those loads the registry of units, whose time must not count as their hang
-            parse_unit("km/h")
+            parse_unit("bar")
         on_time(0.0)
         try:
             outcome = run_case(case, on_time)

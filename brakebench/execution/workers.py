@@ -44,7 +44,7 @@ class Worker:
         foreign_fmus = {file for file in case.users_models if not is_script(file)}
         if foreign_fmus and self.foreign_fmus and foreign_fmus != self.foreign_fmus:
             self.stop()
-        process = self.process or self._start()
+        process = self.process or self.start()
         self.foreign_fmus |= foreign_fmus
         assert process.stdin and process.stdout
         logged = self.log.stat().st_size
@@ -65,7 +65,7 @@ class Worker:
             with contextlib.suppress(OSError), process:  # closes its pipes, and waits for it
                 pass
 
-    def _start(self) -> subprocess.Popen[bytes]:
+    def start(self) -> subprocess.Popen[bytes]:
         self.clock.write_bytes(CLOCK.pack(0.0))
         environment = {
             **_ONE_THREAD,
@@ -127,6 +127,12 @@ class Workers:
         for worker in self._workers:
             worker.stop()
         self._folder.cleanup()
+
+    def start(self) -> None:
+        """Start the processes ahead of their first cases, so that they load while the caller prepares those."""
+        for worker in self._workers:
+            if not worker.process:
+                worker.start()
 
     def run(self, cases: Iterable[Case]) -> Iterator[tuple[int, Outcome]]:
         """Each case's position and outcome, as they finish. Only a few cases are taken ahead."""

@@ -6,6 +6,7 @@ from copy import copy
 from typing import Any, NamedTuple, overload
 
 import numpy as np
+import orjson
 from numpy.typing import NDArray
 
 from ...execution.outcome_columns import (
@@ -122,7 +123,18 @@ def whole_text(number: float) -> str:
 
 def texts_of(column: NDArray[Any], text: Callable[[Any], str], missing: str = "") -> list[str]:
     """The text of each entry, made once for those that are equal. NaN is `missing`."""
+    if text is repr and len(column):
+        return _reprs(np.ascontiguousarray(column, float), missing)
     bits, places = np.unique(column.astype(float).view(np.int64), return_inverse=True)  # the bits tell 0.0 from -0.0
     texts = [missing if math.isnan(number) else text(number) for number in bits.view(float).tolist()]
     found: list[str] = np.array(texts, object)[places].tolist()
     return found
+
+
+def _reprs(numbers: NDArray[np.float64], missing: str) -> list[str]:
+    """orjson is many times as fast as `repr`, and differs from it only where that writes an exponent."""
+    texts = orjson.dumps(numbers, option=orjson.OPT_SERIALIZE_NUMPY).decode()[1:-1].replace("null", missing).split(",")
+    sizes = np.abs(numbers)
+    for row in np.flatnonzero(((sizes > 0) & (sizes < 1e-4)) | (sizes >= 1e16)).tolist():
+        texts[row] = repr(float(numbers[row]))
+    return texts

@@ -28,7 +28,7 @@ from ...execution.checking import (
 )
 from ...execution.cluster import Cluster
 from ...execution.cluster_worker import Job
-from ...execution.engines import Choice, block_case, block_size, choose_engine, outcomes_of
+from ...execution.engines import REPAYING_RUNS, Choice, block_case, block_size, choose_engine, outcomes_of
 from ...execution.job_bundle import JobBundle, Watch, files_of
 from ...execution.prebuilding import blueprints_of, prebuild
 from ...execution.single_run import check_engine
@@ -39,6 +39,7 @@ from ...scenario import Scenario, load_scenario
 from ...scenario.bare_numbers import BareNumberWarning
 from ...version import VERSION
 from ..sampling import Axis, points, sample_count, sampled_axis_of
+from .blocks import Blocks
 from .journal import open_journal, stored_engine
 from .records import UNFINISHED, Record, Records
 from .result import Sweep
@@ -71,14 +72,13 @@ class _Design:
             check_step=places not in stable,
         )
 
-    def blocks(self, planned: NDArray[np.float64], runs: NDArray[np.intp], size: int) -> list[NDArray[np.intp]]:
-        """Some runs, in blocks of one variant each."""
+    def alike(self, planned: NDArray[np.float64], runs: NDArray[np.intp]) -> list[NDArray[np.intp]]:
+        """Some runs, parted by their variants."""
         variants = np.zeros(len(runs), int)
         for axis, entries in zip(self.axes, planned.T, strict=True):
             if axis.unit is None:
                 variants = variants * len(axis.values) + entries[runs].astype(int)
-        alike = (runs[variants == variant] for variant in np.unique(variants))
-        return [each[start : start + size] for each in alike for start in range(0, len(each), size)]
+        return [runs[variants == variant] for variant in np.unique(variants)]
 
     def block_case(self, block: NDArray[np.float64]) -> Case:
         """The case that runs the points of a block in the batch engine."""
@@ -142,6 +142,8 @@ def sweep(
 
     with ExitStack() as stack:
         local = stack.enter_context(Workers(jobs, timeout))
+        if scheduler is None and (samples or 0) >= REPAYING_RUNS:
+            local.start()
         listed = [(key, value) for key, values in varied.items() for value in values]
         check_scripts(local, [name], [(CONTROLLER, controller), *overrides.items(), *listed])
         with warnings.catch_warnings():
@@ -189,14 +191,14 @@ def sweep(
         for topic in ("Running", "Running again what crashed"):
             if not len(left):
                 break
-            blocks: Any = design.blocks(planned, left, size) if is_batch else left[:, None]
+            blocks: Any = Blocks(design.alike(planned, left), size, local.jobs) if is_batch else left[:, None]
             cases = (
                 design.block_case(planned[runs]) if is_batch else design.case(planned[runs[0]], backend, stable)
                 for runs in blocks
             )
             done = len(planned) - len(left)
             for index, outcome in workers.run(cases):
-                runs = blocks[index]
+                runs = blocks.finish(index) if is_batch else blocks[index]
                 if scheduler is None:
                     watch.check(outcome.files)
                 if is_batch:
