@@ -152,7 +152,8 @@ def time_sweeps(peer: Callable[[], float] | None, with_a_million: bool) -> None:
     )
     if with_a_million:
         many = time_sweep(16 * SWEPT, 2, names[0])
-        print(f"16 times as many stops take {many.wall / paired.wall:.1f} times as long, in {many.memory / 1e6:.0f} MB")
+        ratio = many.processor / paired.processor
+        print(f"16 times as many stops take {ratio:.1f} times the processor time, in {many.memory / 1e6:.0f} MB")
 
 
 def main() -> None:

@@ -88,14 +88,20 @@ class _Writer:
             elif isinstance(work, list):
                 self._call(work)
             else:
-                operands = self.plan.graph.operands[work]
-                self._define(work, f"v_{self.plan.graph.operations[work]}({', '.join(map(self._value, operands))})")
-                self._used(operands)
+                self._compute(work)
             if len(self.lines) >= PIECE_SIZE:
                 self._end_piece()
         if section.tests:
             self._end_piece()
             self.calls.append("}")
+
+    def _compute(self, node: Node) -> None:
+        operation, operands = self.plan.graph.operations[node], self.plan.graph.operands[node]
+        arguments = operands
+        if operation == "divide" and operands[1] in self.plan.reciprocals:
+            operation, arguments = "divide_by_fixed", (*operands, self.plan.reciprocals[operands[1]])
+        self._define(node, f"v_{operation}({', '.join(map(self._value, arguments))})")
+        self._used(operands)
 
     def _store(self, store: Store) -> None:
         value, entry = self._value(store.value), f"M({store.position})"

@@ -40,7 +40,7 @@ INLINE vec with_huge_angles(vec result, vec x, double (*function)(double)) {
     return result;
 }
 
-/* The commonest functions come in two stages: `name_reduced` gives what `name_finished` takes. */
+/* The sine and the cosine come in two stages: `name_reduced` gives what `name_finished` takes. */
 typedef struct { vec argument, other; } reduced;
 
 INLINE reduced sin_reduced(vec x) {
@@ -61,25 +61,22 @@ INLINE vec cos_finished(reduced r) {
 
 INLINE vec v_tan(vec x) { return sin_finished(sin_reduced(x)) / cos_finished(cos_reduced(x)); }
 
-/* The slope as seen from the nearest multiple of π/4, and that multiple. */
-INLINE reduced arctan_reduced(vec x) {
+/* The nearest multiple of π/4, and a series in the slope `t` as seen from there. */
+INLINE vec v_arctan(vec x) {
     bits is_steep = v_absolute(x) > 2.414213562373095, is_flat = v_absolute(x) <= 0.41421356237309503;
     vec rise = is_flat ? (vec)0.0 : with_sign_of((vec)1.0, x), run = is_steep ? (vec)0.0 : (vec)1.0;
-    vec slope = ((is_steep ? (vec)0.0 : x) - rise) / (run + (is_flat ? (vec)0.0 : v_absolute(x)));
-    return (reduced){slope, rise * (is_steep ? (vec)(PI / 2) : (vec)(PI / 4))};
-}
-
-INLINE vec arctan_finished(reduced r) {
-    vec t = r.argument, z = t * t, z2 = z * z, z4 = z2 * z2;
+    vec t = ((is_steep ? (vec)0.0 : x) - rise) / (run + (is_flat ? (vec)0.0 : v_absolute(x)));
+    vec nearest = rise * (is_steep ? (vec)(PI / 2) : (vec)(PI / 4));
+    vec z = t * t, z2 = z * z, z4 = z2 * z2;
     vec low = (0.19999999999995516 * z - 0.3333333333333333) + z2 * (0.11111111015187018 * z - 0.14285714284665682);
     vec middle = (0.07692183125376892 * z - 0.0909090457530649) + z2 * (0.05858140904866328 * z - 0.06664510525508936);
     vec high = (0.03923044778479309 * z - 0.050854078345894844) - z2 * 0.019175404711104935;
-    return r.other + (t + (t * z) * (low + z4 * (middle + z4 * high)));
+    return nearest + (t + (t * z) * (low + z4 * (middle + z4 * high)));
 }
 
 INLINE vec v_arctan2(vec y, vec x) {
     vec rise = v_absolute(y), run = v_absolute(x);
-    vec angle = arctan_finished(arctan_reduced(rise == run ? (vec)1.0 : rise / run));
+    vec angle = v_arctan(rise == run ? (vec)1.0 : rise / run);
     angle = (rise == 0.0) & (run == 0.0) ? (vec)0.0 : angle;
     angle = x < 0.0 ? PI - angle : angle;
     return y < 0.0 ? -angle : angle;

@@ -20,7 +20,7 @@ class InstructionSet(NamedTuple):
 
 INSTRUCTION_SETS = {
     "avx512": InstructionSet(16, 8, "avx512f,avx512dq"),
-    "avx2": InstructionSet(8, 4, "avx2"),
+    "avx2": InstructionSet(8, 4, "avx2,fma"),
     "neon": InstructionSet(4, 2),
     "plain": InstructionSet(4, 2),
 }
@@ -51,7 +51,8 @@ def for_instruction_set(name: str, source: str) -> bytes:
         target = f'#pragma clang attribute push(__attribute__((target("{features}"))), apply_to = function)'
         source = f"{target}\n{source}\n#pragma clang attribute pop\n"
     header = Path(__file__).with_name("vectors.h").read_text(encoding="utf-8")
-    return f"#define LANES {lanes}\n#define WIDTH {width}\n{header}\n{source}".encode()
+    defines = f"#define LANES {lanes}\n#define WIDTH {width}\n#define HAS_FMA {int(bool(features))}"
+    return f"{defines}\n{header}\n{source}".encode()
 
 
 def load(source: bytes, on_build: Callable[[], None] | None = None) -> ctypes.CDLL:

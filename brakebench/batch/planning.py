@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import reduce
 
-from .graph import ZERO, Graph, Node
+from .graph import ONE, ZERO, Graph, Node
 from .library import Entry
 from .tracing import TracedCar
 from .value import Value, number_of
@@ -21,6 +21,7 @@ class Plan:
     start: dict[int, Node]  # the first value of each position, from the parameters and the settled states
     step: dict[int, Node]  # the new value of each position that a step changes
     positions: dict[Node, int]  # of all that a step reads from the block
+    reciprocals: dict[Node, Node]  # of each divisor that no step changes
     watched: list[Node]  # values that must stay finite
     order: dict[Node, int]  # in which the models did the work of a step
     block_size: int
@@ -61,6 +62,9 @@ def plan(traced: TracedCar) -> Plan:
 
     # What is the same in every step of a row is computed at its start.
     read = {*step.values(), *(operand for node in varying for operand in graph.operands[node])}
+    divisors = sorted({graph.operands[node][1] for node in varying if graph.operations[node] == "divide"} - varying)
+    reciprocals = {divisor: graph.apply("divide", ONE, divisor) for divisor in divisors}
+    read |= set(reciprocals.values())
     fixed = sorted(node for node in read - varying if graph.operations[node] not in ("number", "truth"))
     started = graph.substituted(graph.needed_by(fixed), {state: at_start[node] for state, node in first.states.items()})
     for node in fixed:
@@ -80,6 +84,7 @@ def plan(traced: TracedCar) -> Plan:
         start,
         step,
         positions,
+        reciprocals,
         [node for node in dict.fromkeys(exchanged) if node in varying],
         order,
         len(positions),

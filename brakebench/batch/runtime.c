@@ -24,7 +24,8 @@ It overlaps more of them in two short loops than in one long one. */
         next = halfway;                                                               \
         FOR_EACH_CALL PART(call[0]) = name##_finished(*next++);                       \
     }
-IN_TWO_STAGES(sin) IN_TWO_STAGES(cos) IN_TWO_STAGES(arctan)
+IN_TWO_STAGES(sin) IN_TWO_STAGES(cos)
+IN_ONE_STAGE(arctan, FIRST) /* its polynomial is worked out while the next call's division runs */
 IN_ONE_STAGE(tan, FIRST) IN_ONE_STAGE(exp, FIRST) IN_ONE_STAGE(log, FIRST) IN_ONE_STAGE(tanh, FIRST)
 IN_ONE_STAGE(arctan2, FIRST, SECOND) IN_ONE_STAGE(power, FIRST, SECOND)
 static const OnAList FUNCTIONS[] = {ELEMENTARY_FUNCTIONS};

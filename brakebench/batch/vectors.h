@@ -1,6 +1,6 @@
 /* Vectors of WIDTH doubles, which fill one register, and the operations that a traced model is made of.
 
-Each operation rounds as IEEE 754 prescribes, and none is fused, so every instruction set gives the same bits.
+Each operation rounds as IEEE 754 prescribes, and no two are fused, so every instruction set gives the same bits.
 A condition is a vector too: a lane has all its bits set where it holds, and none elsewhere. */
 
 #include <math.h>
@@ -51,6 +51,16 @@ typedef void (*OnAList)(wide *values, const int32_t *places, int64_t count);
 #define v_where(condition, a, b) ((bits)(condition) < 0 ? (vec)(a) : (vec)(b))
 #define v_maximum(a, b) ({ vec a_ = a, b_ = b; b_ > a_ ? b_ : a_; }) /* these two choose as Python does */
 #define v_minimum(a, b) ({ vec a_ = a, b_ = b; b_ < a_ ? b_ : a_; })
+
+/* Division is many times slower than anything else. With the divisor's reciprocal at hand, a product and two fused
+multiply-adds give the same correctly rounded quotient, unless it overflows or underflows (Markstein's correction). */
+#if HAS_FMA
+#define v_divide_by_fixed(a, b, reciprocal) \
+    ({ vec near = (a) * (reciprocal); \
+       __builtin_elementwise_fma(__builtin_elementwise_fma(-near, b, a), reciprocal, near); })
+#else
+#define v_divide_by_fixed(a, b, reciprocal) ((a) / (b))
+#endif
 
 /* These take the result of a comparison, of either width. */
 #define ANY(comparison) (__builtin_reduce_or((comparison) < 0) != 0)
