@@ -1,0 +1,1 @@
+"""How a controller fares on cars, tires and roads that it was not tuned for."""
