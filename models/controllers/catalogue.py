@@ -1,5 +1,6 @@
 """The built-in controllers, by the names that users know them by."""
 
+from .adaptive import Adaptive
 from .bang_bang import BangBang
 from .base import Controller, NoAbs
 from .ideal import Ideal
@@ -13,5 +14,6 @@ CONTROLLERS: dict[str, type[Controller]] = {
     "bang_bang": BangBang,
     "slip_pi": SlipPi,
     "sliding_mode": SlidingMode,
+    "adaptive": Adaptive,
     "ideal": Ideal,
 }

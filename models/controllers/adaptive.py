@@ -1,0 +1,81 @@
+"""An ABS that finds the peak of whatever tire and road it meets. Its parts and their tuning are provisional.
+
+In each sample it observes the wheels, estimates the speed, and finds the slip speed at which the tires brake best.
+Each wheel then gets the lowest of the pressures that the driver, its slip and the limits allow.
+"""
+
+from ..kit.declarations import parameter, part, per_wheel, state
+from ..kit.operations import maximum, minimum, where
+from .base import Controller
+from .peak_finder import PeakFinder
+from .rear_easing import RearEasing
+from .slip_regulator import UNLIMITED, SlipRegulator
+from .speed_filter import SpeedFilter
+from .wheel_observer import WheelObserver
+
+PLAIN_TIME = 0.3  # s with no wheel under control, after which the wheels show the speed again
+ENDED_TIME = 0.4  # s likewise, after which ABS has ended
+APPLIED = 1e5  # Pa
+RETURN, RETURN_FROZEN = 0.1, 0.03  # s after easing in which the wheel's force is still missing, and not yet followed
+
+
+class Adaptive(Controller):
+    """Finds the peak of any tire and road, with EBD, a limit on the yaw moment, and regenerative blending."""
+
+    rear_share: float = parameter(0.97, "1", "Slip of the rear wheels over that of the front", 0.1, 1)
+    entry_speed: float = parameter(2.5, "m/s", "Speed below which ABS does not begin", 0, 20)
+    cut_off_speed: float = parameter(1.2, "m/s", "Speed below which it ends", 0.5, 20)
+    wheels: WheelObserver = part(WheelObserver)
+    estimator: SpeedFilter = part(SpeedFilter)
+    easing: RearEasing = part(RearEasing)
+    finder: PeakFinder = part(PeakFinder)
+    regulator: SlipRegulator = part(SlipRegulator)
+
+    idle_time: float = state(ENDED_TIME, "s", "Time since a wheel was last held at its peak")
+    abs_time: float = state(0.0, "s", "Time since ABS began")
+    held: list[float] = per_wheel(state(0.0, "1", "1 while the wheel follows the aim"))
+    before_easing: list[float] = per_wheel(state(0.0, "Pa", "What an eased wheel's tire bore, until it is back; or 0"))
+
+    def step(self, dt: float) -> None:
+        self.observe(dt)
+        wheels, speed = self.wheels, self.estimator.speed
+        may_begin = (speed > self.entry_speed) & (maximum(*wheels.brakes.line) > APPLIED)
+        in_control = (speed > self.cut_off_speed) & (wheels.monitor.fault == 0)
+        for wheel, (aim, limit) in enumerate(zip(self.aims(), self.limits(dt), strict=True)):
+            slip_speed = speed - wheels.tread[wheel]
+            wanted = self.regulator.pressure_for(wheels, wheel, slip_speed, aim, self.finder.seeker.rate, may_begin)
+            self.held[wheel] = where(wanted < limit, 1.0, 0.0)
+            command = self.regulator.command_for(wheels.brakes, wheel, minimum(wanted, limit), dt)
+            self.command[wheel] = where(in_control, command, 1.0)
+        self.idle_time = where(maximum(*self.held) > 0, 0.0, self.idle_time + dt)
+        self.abs_time = where(self.idle_time < ENDED_TIME, self.abs_time + dt, 0.0)
+
+    def observe(self, dt: float) -> None:
+        """Bring every estimate up to date."""
+        wheels, estimate = self.wheels, self.estimator
+        wheels.brakes.update(self.command, self.pressure_master, dt)
+        estimate.predict(self.ax, dt)
+        wheels.update(self, estimate.speed, estimate.braking(), dt)
+        estimate.follow(wheels, self.idle_time > PLAIN_TIME, dt)
+        self.easing.update(wheels, estimate, self.regulator.borne, self.abs_time, dt)
+        self.finder.update(wheels, estimate, self.held, self._follow_tires(dt), self.abs_time, dt)
+
+    def aims(self) -> list[float]:
+        """The slip speed that each wheel may have."""
+        return [self.finder.aim * share for share in (1.0, 1.0, self.rear_share, self.rear_share)]
+
+    def limits(self, dt: float) -> list[float]:
+        """The pressure that each wheel may have, whatever its slip."""
+        return [where(eased > 0, self.easing.pressure, UNLIMITED) for eased in self.easing.eased]
+
+    def _follow_tires(self, dt: float) -> float:
+        """Update what each tire bears, and return the deceleration that is missing because a wheel is eased."""
+        missing, returning = 0.0, (self.easing.time < RETURN) & (sum(self.easing.eased) == 0)
+        for wheel, eased in enumerate(self.easing.eased):
+            before = self.before_easing[wheel]
+            before = where(eased > 0, self.regulator.borne[wheel], where(returning, before, 0.0))
+            frozen = (eased > 0) | ((before > 0) & (self.easing.time < RETURN_FROZEN))
+            self.regulator.observe(self.wheels, wheel, frozen, dt)
+            lost = self.wheels.gains.effect(wheel) * (before - self.wheels.road_pressure[wheel])
+            self.before_easing[wheel], missing = before, missing + where(before > 0, lost, 0.0)
+        return missing

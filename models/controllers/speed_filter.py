@@ -1,0 +1,117 @@
+"""The car's speed and the tire's peak slip, in one Kalman filter.
+
+Under ABS every wheel slips, so only the accelerometer tells the speed:
+
+    d(speed)/dt = (1 − pitch)·(ax − offset)
+
+The offset holds the sensor's own and the road's grade, and `pitch` is the share of the reading that comes from the
+body's tilt. The peak slip is a state too, because a controller that holds the wheels at the peak cannot tell an error
+in it from an error in the speed. Whatever corrects the one then corrects the other.
+
+This part takes in the wheels: they show the speed while they slip little, and no braked wheel outruns the car.
+`RearEasing` and `PeakSeeker` add the measurements that are left under ABS.
+"""
+
+from collections.abc import Sequence
+
+from ..kit import kalman
+from ..kit.declarations import array, output, parameter, state
+from ..kit.model import Model
+from ..kit.operations import GRAVITY, clip, lag, maximum, minimum, sqrt, where
+from .sensor_monitor import NOISE_PEAK
+from .wheel_observer import WheelObserver
+
+PEAK_VARIANCE = 15  # its place in the covariance
+PITCH, LARGEST_PITCH = 0.055, 0.2
+LEAST_PEAK, LARGEST_PEAK = 0.045, 0.7
+READING_ERROR = 0.02  # m/s; what is left of a wheel's error when it has no noise
+SPEED_DRIFT, SPEED_DRIFT_SHARE = 0.01, 0.005  # m/s in one second, and further for each m/s² of acceleration
+OFFSET_DRIFT = 0.01  # m/s² in one second
+FREE_PRESSURE = 0.8e5  # Pa; below this a brake hardly drags
+COASTING_LAG, LARGEST_ROLLING, LARGEST_DRAG = 0.01, 0.2, 6e-4  # s, m/s², and m/s² for each (m/s)²
+PLAIN_SLIP = 0.04  # slip per g of a tire well below its peak
+PLAIN_ACCELERATION = 8.0  # m/s²; a wheel that parts from the car faster than this is not rolling plainly
+PLAIN_ERROR, PLAIN_ERROR_PER_PASCAL, PLAIN_MEMORY = 0.03, 2e-7, 0.2  # m/s, m/(s·Pa), and s for which that error lasts
+SPIN_DOWN = 0.15  # s of braking after which no wheel is taken to spin
+
+
+class SpeedFilter(Model):
+    """Estimates the speed on slopes, with driven wheels and under ABS. Call `predict`, then `follow`."""
+
+    offset_doubt: float = parameter(0.18, "m/s2", "Standard deviation of the accelerometer's offset at first", 0, 2)
+    pitch_doubt: float = parameter(0.034, "1", "That of the share of its reading that is pitch", 0, 0.2)
+    peak_drift: float = parameter(0.13, "1", "Share by which the peak slip may change in one second", 0, 10)
+    lead_error: float = parameter(0.094, "m/s", "Standard deviation of a wheel that outruns the estimate", 1e-3, 10)
+
+    speed: float = output("m/s", "Estimated speed of the car")
+    peak: float = output("1", "Estimated slip of the tire's largest braking force, positive", start=0.1)
+
+    started: float = state()
+    offset: float = state(0.0, "m/s2")
+    pitch: float = state(PITCH)
+    covariance: list[float] = array(16, state(description="Of speed, offset, pitch and peak"))
+    acceleration: float = state(0.0, "m/s2")
+    coasting: float = state(0.0, "m/s2", "Deceleration with no brake on")
+    braked_time: float = state(0.0, "s")
+
+    def doubt(self) -> float:
+        """The standard deviation of the speed."""
+        return sqrt(maximum(self.covariance[0], 0.0))
+
+    def braking(self) -> float:
+        """The deceleration that the brakes cause."""
+        return -self.acceleration - self.coasting
+
+    def predict(self, ax: float, dt: float) -> None:
+        """Integrate the accelerometer's reading."""
+        self.offset = where(self.started == 0, ax, self.offset)
+        reading = ax - self.offset
+        self.acceleration = (1 - self.pitch) * reading
+        self.speed = maximum(self.speed + self.acceleration * dt, 0.0)
+        drifts = (
+            SPEED_DRIFT + SPEED_DRIFT_SHARE * abs(self.acceleration),
+            OFFSET_DRIFT,
+            0.0,
+            self.peak_drift * self.peak,
+        )
+        added = [drift * drift * dt for drift in drifts]
+        self.covariance = kalman.drifted(self.covariance, [0.0, -dt, -reading * dt, 0.0], added)
+
+    def follow(self, wheels: WheelObserver, is_plain: bool, dt: float) -> None:
+        """Correct the speed by the wheels. `is_plain` says that no wheel has been near its peak lately."""
+        self.run_if(self.started == 0, lambda: self._start(sum(wheels.tread) / 4))
+        pressure = maximum(*wheels.brakes.pressure)
+        coasting = where(
+            pressure < FREE_PRESSURE, lag(self.coasting, -self.acceleration, COASTING_LAG, dt), self.coasting
+        )
+        self.coasting = clip(coasting, 0.0, LARGEST_ROLLING + LARGEST_DRAG * self.speed * self.speed)
+        self.braked_time = where(minimum(*wheels.brakes.line) > FREE_PRESSURE, self.braked_time + dt, 0.0)
+
+        fastest, slowest = maximum(*wheels.tread), minimum(*wheels.tread)
+        guess = PLAIN_SLIP * self.speed * self.braking() / GRAVITY  # of the slip speed; negative under power
+        shown = where(guess < 0, slowest, (fastest + sum(wheels.tread) / 4) / 2) + guess
+        error = PLAIN_ERROR + 3 * abs(guess) + PLAIN_ERROR_PER_PASCAL * pressure
+        steady = maximum(*(abs(each - self.acceleration) for each in wheels.acceleration)) < PLAIN_ACCELERATION
+        lead = fastest - NOISE_PEAK * wheels.monitor.noise - READING_ERROR - self.speed
+        outrun = (lead > 0) & (self.braked_time > SPIN_DOWN)
+        surprise = where(outrun, lead, shown - self.speed)
+        variance = where(outrun, self.lead_error * self.lead_error, error * error * PLAIN_MEMORY / dt)
+        self.run_if((is_plain & steady) | outrun, lambda: self.correct((1.0, 0.0), surprise, variance))
+
+    def correct(self, slopes: Sequence[float], surprise: float, variance: float) -> None:
+        """Take in a measurement, given its derivatives by the speed and the peak slip."""
+        states, by_state = (self.speed, self.offset, self.pitch, self.peak), (slopes[0], 0.0, 0.0, slopes[1])
+        states_after, self.covariance = kalman.corrected(states, self.covariance, by_state, surprise, variance)
+        self.speed, self.offset, pitch, peak = states_after
+        self.pitch, self.peak = clip(pitch, 0.0, LARGEST_PITCH), clip(peak, LEAST_PEAK, LARGEST_PEAK)
+
+    def assume_peak(self, peak: float, variance: float) -> None:
+        """Replace the peak slip by what is known from elsewhere."""
+        self.peak, self.covariance[PEAK_VARIANCE] = peak, variance
+
+    def peak_variance(self) -> float:
+        return self.covariance[PEAK_VARIANCE]
+
+    def _start(self, speed: float) -> None:
+        self.started, self.speed = 1.0, speed
+        self.covariance = kalman.diagonal(READING_ERROR, self.offset_doubt, self.pitch_doubt, 0.0)
