@@ -1,7 +1,7 @@
 """Divides a traced car's work between the start of a row and its steps, and leaves out what is not needed."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 
 from .graph import ONE, ZERO, Graph, Node
@@ -21,10 +21,10 @@ class Plan:
     start: dict[int, Node]  # the first value of each position, from the parameters and the settled states
     step: dict[int, Node]  # the new value of each position that a step changes
     positions: dict[Node, int]  # of all that a step reads from the block
-    reciprocals: dict[Node, Node]  # of each divisor that no step changes
     watched: list[Node]  # values that must stay finite
     order: dict[Node, int]  # in which the models did the work of a step
     block_size: int
+    reciprocals: Mapping[Node, Node] = field(default_factory=dict)  # of each divisor that no step changes
 
 
 def plan(traced: TracedCar) -> Plan:
@@ -84,10 +84,10 @@ def plan(traced: TracedCar) -> Plan:
         start,
         step,
         positions,
-        reciprocals,
         [node for node in dict.fromkeys(exchanged) if node in varying],
         order,
         len(positions),
+        reciprocals,
     )
 
 
