@@ -49,17 +49,28 @@ def stops_in(scenario: Scenario) -> float:
 
 
 def choose_engine(
-    engine: str, workers: Workers, scenarios: Sequence[Scenario], runs: int, backend: str, keys: Iterable[str] = ()
+    engine: str,
+    workers: Workers,
+    scenarios: Sequence[Scenario],
+    runs: int,
+    backend: str,
+    keys: Iterable[str] = (),
+    *,
+    repaying: int | None = None,
 ) -> Choice:
-    """`runs` are shared among the scenarios, and differ in the numbers of `keys`. An impossible `batch` raises."""
+    """`runs` are shared among the scenarios, and differ in the numbers of `keys`. An impossible `batch` raises.
+
+    `repaying` takes the place of `REPAYING_RUNS`.
+    """
+    repaying = repaying or REPAYING_RUNS
     check_engine(engine, backend)
     if engine == "fmus":
         return Choice("fmus", "as asked.")
     if backend != "native":
         return Choice("fmus", f"since the backend is {backend}.")
     stops = round(runs * sum(map(stops_in, scenarios)) / max(len(scenarios), 1))
-    if engine == "auto" and stops < REPAYING_RUNS * max(len(scenarios), 1):
-        return Choice("fmus", f"since fewer than {REPAYING_RUNS:,} stops of a car do not repay compiling it.")
+    if engine == "auto" and stops < repaying * max(len(scenarios), 1):
+        return Choice("fmus", f"since fewer than {repaying:,} stops of a car do not repay compiling it.")
     from ..assembly.rows import shapes_the_run
 
     obstacles = [f"Each value of {key} would need a kernel of its own." for key in keys if shapes_the_run(key)]

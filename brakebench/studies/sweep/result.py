@@ -1,10 +1,8 @@
 """A sweep's rows, and what can be read from them."""
 
-import json
 import math
 import os
 import re
-import shlex
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
@@ -21,6 +19,7 @@ from ...execution.cases import CONTROLLER
 from ...execution.outcome_columns import AXLE_METRIC
 from ...models.meter.locks import AXLES
 from ...results.metrics import LOCK_TIMES, METRICS, NEED_A_LOCK, check_metric
+from ..commands import command_line, set_arguments
 from ..limits import Risk, risks_of
 from ..messages import kind_of
 from ..ranking import idle_key_warnings, ranks, severity, standing
@@ -175,14 +174,12 @@ class Sweep:
         words += ["--controller", settings["controller"]] if settings["controller_given"] else []
         words += ["--backend", settings["backend"]] if settings["backend"] != "native" else []
         words += ["--engine", "batch"] if settings.get("engine") == "batch" else []
-        for key, value in {**settings["set"], **self.varied(run)}.items():
-            is_plain = isinstance(value, str) and not re.search(r"""^[\s\[{"']|\s$""", value)
-            words += ["--set", f"{key}={value if is_plain else _toml(value)}"]
+        words += set_arguments({**settings["set"], **self.varied(run)})
         return [*words, "--out", f"rerun-{self.records[run].run}"]
 
     def command(self, run: int, windows: bool = os.name == "nt") -> str:
         """The command that repeats a run, quoted for a POSIX shell or for Windows' command prompt."""
-        return " ".join(["brakebench", *map(_windows_quoted if windows else shlex.quote, self.arguments(run))])
+        return command_line(self.arguments(run), windows)
 
     def _cells(self, records: Records) -> list[list[str]]:
         """The text of each column."""
@@ -228,19 +225,3 @@ def load_sweep(folder: str | os.PathLike[str]) -> Sweep:
         message = f"{folder} has {len(records):,} of its {settings['runs']:,} runs; the rest are unfinished or damaged."
         warnings.warn(f"{message} The sweep's command completes it.", BrakebenchWarning, stacklevel=2)
     return Sweep(settings, records)
-
-
-def _toml(value: Any) -> str:
-    if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{_toml(key)} = {_toml(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
-        return "[" + ", ".join(map(_toml, value)) + "]"
-    return json.dumps(value, ensure_ascii=False)
-
-
-def _windows_quoted(word: str) -> str:
-    """Within quotes, cmd.exe still expands %NAME%, and a backslash counts only before a quote."""
-    if re.fullmatch(r"[\w./\\:=+-]+", word):
-        return word
-    parts = (re.sub(r'(\\+)("|$)', r"\1\1\2", part).replace('"', '""') for part in word.split("%"))
-    return "^%".join(f'"{part}"' if part else "" for part in parts)

@@ -38,6 +38,7 @@ from ...results.metrics import METRICS
 from ...scenario import Scenario, load_scenario
 from ...scenario.bare_numbers import BareNumberWarning
 from ...version import VERSION
+from ..commands import plain
 from ..sampling import Axis, points, sample_count, sampled_axis_of
 from .blocks import Blocks
 from .journal import open_journal, stored_engine
@@ -170,7 +171,7 @@ def sweep(
             "samples": samples, "grid": grid, "seed": seed, "backend": backend, "runs": len(planned),
             "values": _values(design, bundle), "files": bundle.digests, "points": cache.digest(planned.tobytes()),
         }  # fmt: skip
-        settings = json.loads(json.dumps(settings, default=_plain))
+        settings = json.loads(json.dumps(settings, default=plain))
         workers: Workers | Cluster = local
         if scheduler is not None:
             job = Job(bundle, blueprints, backend, timeout, uuid.uuid4().hex)
@@ -259,11 +260,6 @@ def _values(design: _Design, bundle: JobBundle) -> dict[str, str]:
         for key, value in variant.given.items():
             found.setdefault(key, []).append(bundle.places.get(value, value) if isinstance(value, str) else value)
     return {key: cache.digest(ascii(values)) for key, values in found.items()}
-
-
-def _plain(value: Any) -> Any:
-    """A path or a NumPy value, for JSON."""
-    return os.fspath(value) if isinstance(value, os.PathLike) else value.tolist()
 
 
 def _record(run: int, point: Point, outcome: Outcome) -> Record:
