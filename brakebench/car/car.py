@@ -90,7 +90,7 @@ class Instance:
             if ports[name].type in ("String", "Boolean"):
                 values |= {name: value} if isinstance(value, str | bool) else {}
             else:
-                values[name] = _in_unit_of(ports[name], value, standard[name].variable.unit if name in standard else "")
+                values[name] = in_unit_of(ports[name], value, standard[name].variable.unit if name in standard else "")
         return values
 
     def key(self, name: str) -> str:
@@ -214,7 +214,8 @@ class Car(Mapping[str, Instance]):
         return Car((cut(instance) for name, instance in self.items() if name in names), self.step, self.algorithm)
 
 
-def _in_unit_of(port: Port, value: float, unit: str) -> float:
+def in_unit_of(port: Port, value: float, unit: str) -> float:
+    """A value that is given in `unit`, as the port takes it."""
     if unit and port.unit and port.unit != unit:
         with contextlib.suppress(InputError):  # a unit that nobody can read leaves the value in SI
             if parse_unit(unit).same_dimension(unit_of(port)):

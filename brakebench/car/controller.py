@@ -1,16 +1,50 @@
 """The ABS controller."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from ..models.controllers.base import Controller
 from ..models.controllers.catalogue import CONTROLLERS
 from ..models.kit.declarations import input_, output, per_wheel
 from ..models.kit.model import Model
-from .car import Car, Instance
+from ..models.kit.operations import GRAVITY
+from ..models.vehicle.chassis import DRIVEN_AXLES
+from .car import Car, Instance, in_unit_of
+from .key_types import Choice
 from .subsystem import Subsystem, Values, Variant, same
 
 MEASUREMENTS = same("wheel_speed_* ax ay yaw_rate steer pressure_master", "sensors.measured_")
 TRUE_STATES = {"speed": "vehicle.speed", "slip_*": "tire_*.slip", "slip_peak_*": "tire_*.slip_peak"}
+BALANCE_UNDERSTEER = 1 / (22 * GRAVITY)  # rad/(m/s²) for a typical tire, if the front axle carried the whole car
+
+
+def nominal_understeer(settings: Values) -> float:
+    """The understeer gradient of the empty car on typical tires, whatever the scenario's tires, road and load.
+
+    A tire's cornering stiffness grows less than its load, so the heavier axle runs at the larger slip angle.
+    """
+    rear = settings["vehicle.cg_distance"] / settings["vehicle.wheelbase"]
+    front = 1 - rear
+    compliance = front * settings["vehicle.front.steer_compliance"] - rear * settings["vehicle.rear.steer_compliance"]
+    gradient: float = BALANCE_UNDERSTEER * (front - rear) + settings["vehicle.mass"] * compliance
+    return gradient
+
+
+def _driven_axle(settings: Values) -> float:
+    """A controller that declares the axles' names as its own choices may have them in another order."""
+    name, key = settings["vehicle.driven_axle"], settings.known_keys.get("controller.driven_axle")
+    return (key.choices if isinstance(key, Choice) and name in key.choices else DRIVEN_AXLES).index(name)
+
+
+# What an ECU is calibrated with: the parameter's name, its unit, and the car's value.
+CALIBRATION: dict[str, tuple[str, Callable[[Values], float]]] = {
+    "wheel_radius": ("m", lambda settings: settings["vehicle.wheel_radius"]),
+    "wheelbase": ("m", lambda settings: settings["vehicle.wheelbase"]),
+    "steering_ratio": ("1", lambda settings: settings["vehicle.steering_ratio"]),
+    "nominal_mass": ("kg", lambda settings: settings["vehicle.mass"]),
+    "nominal_understeer": ("rad.s2/m", nominal_understeer),
+    "driven_axle": ("1", _driven_axle),
+}
+CALIBRATION_KEYS = frozenset(f"controller.{name}" for name in CALIBRATION)
 
 
 class FurtherPorts(Model):
@@ -48,8 +82,14 @@ class Abs(Subsystem):
     plain_variant = "none"
 
     def derive(self, instance: Instance, car: Car, settings: Values) -> Mapping[str, float]:
-        """Unless it is told another, the controller knows the car's wheel radius."""
-        return {"wheel_radius": settings["vehicle.wheel_radius"]}
+        """The calibration that the controller declares. A value that the scenario sets holds instead."""
+        told = {}
+        for name, (unit, value_of) in CALIBRATION.items():
+            if name in instance.standard_ports:  # the instance converts these itself
+                told[name] = value_of(settings)
+            elif (port := instance.ports.get(name)) and port.causality == "parameter":
+                told[name] = in_unit_of(port, value_of(settings), unit)
+        return told
 
 
 CONTROLLER = Abs()

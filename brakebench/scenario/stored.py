@@ -9,6 +9,7 @@ import tomli_w
 
 from .._support.writing import is_users_own
 from ..car.added import PREFIX
+from ..car.controller import CALIBRATION_KEYS
 from ..car.lineup import fixed_keys, is_selector
 from ..car.settings import implied_values
 from ..car.sources import ports_of
@@ -44,7 +45,7 @@ def resolved_values(scenario: Scenario) -> dict[str, Any]:
     """Every key that has a value, but for those that follow from a property file, another key or a user's FMU."""
     without_files = implied_values({name: value for name, value in scenario.given.items() if not name.endswith("file")})
     left_out = {name for name, value in scenario.implied.items() if without_files.get(name) != value}
-    left_out.add("controller.wheel_radius")  # it follows the car's
+    left_out |= CALIBRATION_KEYS  # they follow the car
     places = {place.name: place for place in scenario.lineup.places}
     for name, targets in scenario.lineup.targets.items():
         for place in (places[target.instance] for target in targets):
@@ -91,7 +92,7 @@ def without_defaults(scenario: Scenario) -> Scenario:
         for name, value in scenario.given.items()
         if name.endswith(("preset", "file", ".size")) or (is_selector(name) and not name.endswith(".type"))
     }
-    kept_anyway = {"controller.wheel_radius", *scenario.known_keys.unlisted}
+    kept_anyway = {*CALIBRATION_KEYS, *scenario.known_keys.unlisted}
     plain = replace(scenario, given=selectors)
     given = {
         name: value

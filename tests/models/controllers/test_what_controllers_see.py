@@ -5,6 +5,7 @@ import pytest
 import brakebench as bb
 from brakebench.assembly.configure import configure
 from brakebench.assembly.wiring import wire
+from brakebench.car.controller import CALIBRATION
 from brakebench.models.controllers.catalogue import CONTROLLERS
 from brakebench.scenario import built_in_scenarios
 
@@ -25,11 +26,11 @@ def test_only_the_bound_is_wired_to_anything_but_the_sensors(controller):
 
 @pytest.mark.parametrize("controller", CONTROLLERS)
 @pytest.mark.slow
-def test_the_wheel_radius_is_all_that_a_controller_is_told_of_car_and_road(controller):
+def test_the_calibration_is_all_that_a_controller_is_told_of_car_and_road(controller):
     cases = [(name, {}) for name in built_in_scenarios()]
     cases += [
         ("dry", {"vehicle.preset": car, "vehicle.payload": 400, "road.friction": 0.85}) for car in ("hatchback", "van")
     ]
     for name, case in cases:
         scenario = bb.load_scenario(name, controller, case)
-        assert configure(scenario)["controller"].parameters == {"wheel_radius": scenario["vehicle.wheel_radius"]}
+        assert configure(scenario)["controller"].parameters.keys() <= CALIBRATION.keys()
