@@ -22,10 +22,10 @@ NOISE_LAG = 0.2  # s of further smoothing for each m/s of noise
 LEARNING_SPEED, LEARNING_TREAD = 4.0, 1.0  # m/s of the car and of every tread, below which no gain is learned
 
 
-def treads_of(controller: Controller, track: float) -> list[float]:
-    """The tread speeds, referred to the middle of the car."""
+def treads_of(controller: Controller, track: float, ahead: float) -> list[float]:
+    """The tread speeds, referred to the middle of the car. `ahead` is a front hub's forward over its rolling speed."""
     fl, fr, rl, rr = (omega * controller.wheel_radius for omega in controller.wheel_speed)
-    turning, ahead = controller.yaw_rate * track / 2, cos(controller.steer)
+    turning = controller.yaw_rate * track / 2
     return [fl * ahead + turning, fr * ahead - turning, rl + turning, rr - turning]
 
 
@@ -49,7 +49,7 @@ class WheelObserver(Model):
 
     def update(self, controller: Controller, speed: float, deceleration: float, dt: float) -> None:
         """Take in the measurements. Update `brakes` first. The deceleration leaves out the air's drag."""
-        treads = treads_of(controller, self.track)
+        treads = self.treads(controller)
         self.run_if(self.started == 0, lambda: self._start(treads))
         self.monitor.update([omega * controller.wheel_radius for omega in controller.wheel_speed], dt)
 
@@ -69,6 +69,10 @@ class WheelObserver(Model):
         for wheel, pressure in enumerate(self.late_pressure):
             gaining = self.acceleration[wheel] + self.late_deceleration
             self.road_pressure[wheel] = maximum(pressure + gaining / self.gains.gain(wheel), 0.0)
+
+    def treads(self, controller: Controller) -> list[float]:
+        """The tread speeds, if the front wheels run where they are steered."""
+        return treads_of(controller, self.track, cos(controller.steer))
 
     def _start(self, treads: list[float]) -> None:
         self.started, self.tread = 1.0, treads
