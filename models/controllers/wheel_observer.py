@@ -22,10 +22,10 @@ NOISE_LAG = 0.2  # s of further smoothing for each m/s of noise
 LEARNING_SPEED, LEARNING_TREAD = 4.0, 1.0  # m/s of the car and of every tread, below which no gain is learned
 
 
-def treads_of(controller: Controller, track: float, ahead: float) -> list[float]:
-    """The tread speeds, referred to the middle of the car. `ahead` is a front hub's forward over its rolling speed."""
+def treads_of(controller: Controller, track: float, slip_angle: float = 0.0) -> list[float]:
+    """The tread speeds, referred to the middle of the car. The slip angle is that of the front wheels."""
     fl, fr, rl, rr = (omega * controller.wheel_radius for omega in controller.wheel_speed)
-    turning = controller.yaw_rate * track / 2
+    turning, ahead = controller.yaw_rate * track / 2, cos(controller.steer - slip_angle) / cos(slip_angle)
     return [fl * ahead + turning, fr * ahead - turning, rl + turning, rr - turning]
 
 
@@ -72,7 +72,7 @@ class WheelObserver(Model):
 
     def treads(self, controller: Controller) -> list[float]:
         """The tread speeds, if the front wheels run where they are steered."""
-        return treads_of(controller, self.track, cos(controller.steer))
+        return treads_of(controller, self.track)
 
     def _start(self, treads: list[float]) -> None:
         self.started, self.tread = 1.0, treads
