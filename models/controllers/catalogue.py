@@ -3,6 +3,7 @@
 from .adaptive import Adaptive
 from .bang_bang import BangBang
 from .base import Controller, NoAbs
+from .esc import Esc
 from .ideal import Ideal
 from .sliding_mode import SlidingMode
 from .slip_pi import SlipPi
@@ -15,5 +16,6 @@ CONTROLLERS: dict[str, type[Controller]] = {
     "slip_pi": SlipPi,
     "sliding_mode": SlidingMode,
     "adaptive": Adaptive,
+    "esc": Esc,
     "ideal": Ideal,
 }

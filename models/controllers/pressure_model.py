@@ -43,7 +43,7 @@ class PressureModel(Model):
         """Advance over the period in which `commands` have acted."""
         front = maximum(master, 0.0)
         rear = front - (1 - self.rear_slope) * maximum(front - self.rear_knee, 0.0)
-        self.line = [front, front, rear, rear]
+        self._set_lines([front, front, rear, rear])
         for wheel, command in enumerate(commands):
             for _ in range(SUBSTEPS):
                 self.opening[wheel] = lag(self.opening[wheel], clip(command, -1.0, 1.0), self.valve_lag, dt / SUBSTEPS)
@@ -53,15 +53,29 @@ class PressureModel(Model):
         """The duty that brings the wheel to `wanted` in one period, or nearest to it. The line's pressure gives 1."""
         change = wanted - self._after(wheel, self.valve_lag)
         duty = change / maximum(self._full_rate(wheel, change) * dt, 1.0)
-        return where(wanted >= self.line[wheel], 1.0, where(wanted <= 0, -1.0, clip(duty, -1.0, 1.0)))
+        return where(wanted >= self._supply(wheel), 1.0, where(wanted <= 0, -1.0, clip(duty, -1.0, 1.0)))
 
     def _after(self, wheel: int, time: float) -> float:
         """The pressure a short time from now, if the valves stay as they are."""
-        opening = self.opening[wheel]
-        return clip(self.pressure[wheel] + opening * self._full_rate(wheel, opening) * time, 0.0, self.line[wheel])
+        return clip(self.pressure[wheel] + self._rate(wheel) * time, 0.0, self._supply(wheel))
+
+    def _set_lines(self, lines: Sequence[float]) -> None:
+        self.line = list(lines)
+
+    def _supply(self, wheel: int) -> float:
+        """The pressure to which an open inlet valve leads."""
+        return self.line[wheel]
+
+    def _rate(self, wheel: int) -> float:
+        return self.opening[wheel] * self._full_rate(wheel, self.opening[wheel])
 
     def _full_rate(self, wheel: int, direction: float) -> float:
         pressure = self.pressure[wheel]
-        drop = where(direction > 0, maximum(self.line[wheel] - pressure, 0.0), pressure)
-        settling = self.slack_pressure / (pressure + self.slack_pressure)
-        return self.rate * drop / sqrt((drop + LAMINAR_DROP) * RATED_DROP) / (1 + self.slack * settling * settling)
+        return self._rate_across(wheel, where(direction > 0, maximum(self._supply(wheel) - pressure, 0.0), pressure))
+
+    def _rate_across(self, wheel: int, drop: float) -> float:
+        return self.rate * drop / sqrt((drop + LAMINAR_DROP) * RATED_DROP) / self._softness(wheel)
+
+    def _softness(self, wheel: int) -> float:
+        settling = self.slack_pressure / (self.pressure[wheel] + self.slack_pressure)
+        return 1 + self.slack * settling * settling

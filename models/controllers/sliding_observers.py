@@ -1,0 +1,59 @@
+"""The wheels and the speed of a car that slides, or whose wheels are braked singly or spin. Provisional.
+
+A car with the speed w to the left and the yaw rate r gains r·w of forward speed that its accelerometer does not feel.
+A front wheel at the slip angle α and the steer angle δ rolls at cos α / cos(δ − α) times the forward speed.
+Small values of both are left out, so a straight stop is that of `Adaptive` to the last bit.
+"""
+
+from ..kit.declarations import part, state
+from ..kit.operations import clip, where
+from .base import Controller
+from .pump_model import PumpModel
+from .speed_filter import SpeedFilter
+from .wheel_observer import WheelObserver, treads_of
+from .yaw_braking import outside
+
+SMALL_ANGLE, LARGEST_ANGLE = 0.03, 0.9  # rad
+SMALL_GAIN = 0.05  # m/s²
+CALM_TIME = 0.4  # s after a disturbance, from which the wheels count as rolling plainly again
+FREE_ERROR, ERROR_MEMORY = 0.1, 0.05  # m/s of a wheel that rolls freely, and s for which that error lasts
+SLIP_PER_PASCAL = 4e-9  # what a braked wheel may slip
+STRAYING = 10.0  # s/m; a wheel's error is at least this times the square of its distance from the estimate
+
+
+class SlidingWheels(WheelObserver):
+    """A `WheelObserver` that knows of the pumps, and of the front wheels' slip angle."""
+
+    brakes: PumpModel = part(PumpModel, **vars(WheelObserver)["brakes"].starts)
+
+    slip_angle: float = state(0.0, "rad", "Of the front wheels; the owner sets it")
+    motion_fault: float = state(0.0, "1", "1 if yaw rate and steering are not to be used; likewise")
+
+    def treads(self, controller: Controller) -> list[float]:
+        angle = clip(outside(self.slip_angle, SMALL_ANGLE), -LARGEST_ANGLE, LARGEST_ANGLE)
+        treads = treads_of(controller, self.track, angle)
+        pairs = zip(controller.wheel_speed, treads, strict=True)
+        return [where(self.motion_fault > 0, omega * controller.wheel_radius, tread) for omega, tread in pairs]
+
+
+class SlidingSpeedFilter(SpeedFilter):
+    """A `SpeedFilter` that, while the wheels are disturbed, follows those that are unbraked and near its estimate."""
+
+    calm_time: float = state(CALM_TIME, "s", "Time since a wheel was braked singly, or spun")
+
+    def slide(self, gain: float, disturbed: bool, dt: float) -> None:
+        """Call this before `predict`. `gain` is the yaw rate times the speed to the left."""
+        self.speed = self.speed + outside(gain, SMALL_GAIN) * dt
+        self.calm_time = where(disturbed, 0.0, self.calm_time + dt)
+
+    def follow(self, wheels: WheelObserver, is_plain: bool, dt: float) -> None:
+        super().follow(wheels, is_plain & (self.calm_time >= CALM_TIME), dt)
+        self.run_if(self.calm_time < CALM_TIME, lambda: self._follow_free_wheels(wheels, dt))
+
+    def _follow_free_wheels(self, wheels: WheelObserver, dt: float) -> None:
+        weights, weighted = 0.0, 0.0
+        for tread, line in zip(wheels.tread, wheels.brakes.line, strict=True):
+            surprise = tread - self.speed
+            error = FREE_ERROR + SLIP_PER_PASCAL * self.speed * line + STRAYING * surprise * surprise
+            weights, weighted = weights + 1 / (error * error), weighted + surprise / (error * error)
+        self.correct((1.0, 0.0), weighted / weights, ERROR_MEMORY / dt / weights)
