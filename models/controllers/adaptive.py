@@ -7,11 +7,13 @@ Each wheel then gets the lowest of the pressures that the driver, its slip and t
 from ..kit.declarations import parameter, part, per_wheel, state
 from ..kit.operations import maximum, minimum, where
 from .base import Controller
+from .brake_distribution import BrakeDistribution
 from .peak_finder import PeakFinder
 from .rear_easing import RearEasing
 from .slip_regulator import UNLIMITED, SlipRegulator
 from .speed_filter import SpeedFilter
 from .wheel_observer import WheelObserver
+from .yaw_limit import YawLimit
 
 PLAIN_TIME = 0.3  # s with no wheel under control, after which the wheels show the speed again
 ENDED_TIME = 0.4  # s likewise, after which ABS has ended
@@ -22,6 +24,7 @@ RETURN, RETURN_FROZEN = 0.1, 0.03  # s after easing in which the wheel's force i
 class Adaptive(Controller):
     """Finds the peak of any tire and road, with EBD, a limit on the yaw moment, and regenerative blending."""
 
+    steering_ratio: float = parameter(17, "1", "Steering-wheel angle per road-wheel angle", 1, 40)
     rear_share: float = parameter(0.97, "1", "Slip of the rear wheels over that of the front", 0.1, 1)
     entry_speed: float = parameter(2.5, "m/s", "Speed below which ABS does not begin", 0, 20)
     cut_off_speed: float = parameter(1.2, "m/s", "Speed below which it ends", 0.5, 20)
@@ -30,8 +33,11 @@ class Adaptive(Controller):
     easing: RearEasing = part(RearEasing)
     finder: PeakFinder = part(PeakFinder)
     regulator: SlipRegulator = part(SlipRegulator)
+    distribution: BrakeDistribution = part(BrakeDistribution)
+    yaw: YawLimit = part(YawLimit)
 
     idle_time: float = state(ENDED_TIME, "s", "Time since a wheel was last held at its peak")
+    front_idle_time: float = state(ENDED_TIME, "s", "Likewise, a front wheel")
     abs_time: float = state(0.0, "s", "Time since ABS began")
     held: list[float] = per_wheel(state(0.0, "1", "1 while the wheel follows the aim"))
     before_easing: list[float] = per_wheel(state(0.0, "Pa", "What an eased wheel's tire bore, until it is back; or 0"))
@@ -40,14 +46,16 @@ class Adaptive(Controller):
         self.observe(dt)
         wheels, speed = self.wheels, self.estimator.speed
         may_begin = (speed > self.entry_speed) & (maximum(*wheels.brakes.line) > APPLIED)
-        in_control = (speed > self.cut_off_speed) & (wheels.monitor.fault == 0)
+        trusted = wheels.monitor.fault == 0
         for wheel, (aim, limit) in enumerate(zip(self.aims(), self.limits(dt), strict=True)):
             slip_speed = speed - wheels.tread[wheel]
             wanted = self.regulator.pressure_for(wheels, wheel, slip_speed, aim, self.finder.seeker.rate, may_begin)
+            wanted = where(trusted, wanted, UNLIMITED)
             self.held[wheel] = where(wanted < limit, 1.0, 0.0)
             command = self.regulator.command_for(wheels.brakes, wheel, minimum(wanted, limit), dt)
-            self.command[wheel] = where(in_control, command, 1.0)
+            self.command[wheel] = where(speed > self.cut_off_speed, command, 1.0)
         self.idle_time = where(maximum(*self.held) > 0, 0.0, self.idle_time + dt)
+        self.front_idle_time = where(maximum(*self.held[:2]) > 0, 0.0, self.front_idle_time + dt)
         self.abs_time = where(self.idle_time < ENDED_TIME, self.abs_time + dt, 0.0)
 
     def observe(self, dt: float) -> None:
@@ -62,11 +70,18 @@ class Adaptive(Controller):
 
     def aims(self) -> list[float]:
         """The slip speed that each wheel may have."""
-        return [self.finder.aim * share for share in (1.0, 1.0, self.rear_share, self.rear_share)]
+        rear = self.rear_share * self.yaw.rear_slip
+        return [self.finder.aim * share for share in (1.0, 1.0, rear, rear)]
 
     def limits(self, dt: float) -> list[float]:
         """The pressure that each wheel may have, whatever its slip."""
-        return [where(eased > 0, self.easing.pressure, UNLIMITED) for eased in self.easing.eased]
+        wheels, estimate = self.wheels, self.estimator
+        self.distribution.update(wheels, estimate.speed, -self.ax, self.front_idle_time < ENDED_TIME, dt)
+        self.yaw.feel(self.steer * self.steering_ratio, self.yaw_rate, self.ay, estimate.speed, self.abs_time > 0, dt)
+        self.yaw.update(wheels, self.regulator, estimate.speed, dt)
+        eased = [where(eased > 0, self.easing.pressure, UNLIMITED) for eased in self.easing.eased]
+        trusted = [where(wheels.monitor.fault == 0, limit, UNLIMITED) for limit in map(minimum, eased, self.yaw.limit)]
+        return [*trusted[:2], *(minimum(limit, self.distribution.limit) for limit in trusted[2:])]
 
     def _follow_tires(self, dt: float) -> float:
         """Update what each tire bears, and return the deceleration that is missing because a wheel is eased."""

@@ -1,0 +1,85 @@
+"""Keeps the brakes' yaw moment to what the driver and the tires can hold, on split friction and in a turn.
+
+Once a wheel is at its peak, the one across the axle may brake harder only by a ratio and an allowance:
+
+    pressure ≤ ratio·(what the other tire bears) + allowance/(deceleration per pressure)
+
+The ratio leaves room for bumps, so an even road costs nothing. The allowance is a deceleration, so it suits any brake.
+It grows slowly, which gives the driver time to steer, and the more slowly the faster the car is. The axle's strain
+stops that growth at 1, and takes allowance back. It is a weighted sum of the countersteer, the sideslip and the
+sideslip's rate. The sideslip is the integral of ay − speed·yaw rate, which holds for the few seconds of a stop.
+"""
+
+from ..kit.declarations import array, parameter, part, per_wheel, state
+from ..kit.model import Model
+from ..kit.operations import GRAVITY, clip, lag, maximum, minimum, where
+from .slip_regulator import UNLIMITED, SlipRegulator
+from .wheel_observer import WheelObserver
+
+TOWN_SPEED = 50 / 3.6  # m/s
+SLOWEST = 4.0  # m/s; below this nothing follows the speed
+SMOOTHING = 0.02  # s, of the strain
+UPRIGHT = 0.93  # share of the lateral accelerometer's reading that is not the body's roll
+SIDESLIP_MEMORY, IDLE_MEMORY = 5.0, 0.3  # s in which the sideslip is forgotten, with and without a wheel at its peak
+LEAST_REAR_SLIP = 0.3  # share of the aim
+
+
+class Allowance(Model):
+    """The deceleration by which either wheel of an axle may outbrake the other."""
+
+    first: float = parameter(0.8, "m/s2", "Allowance that comes at once, at 50 km/h", 0, 100)
+    growth: float = parameter(5, "m/s3", "Its growth without strain, at 50 km/h", 0, 1e3)
+    relief: float = parameter(0.5, "m/s2", "Allowance that a strain of 1 takes away at once", 0, 100)
+    steer: float = parameter(0.4, "1/rad", "Strain per countersteer at the steering wheel", 0, 100)
+    sideslip: float = parameter(4, "1/rad", "Strain per sideslip", 0, 1e3)
+    drift: float = parameter(3, "s/rad", "Strain per rate of the sideslip", 0, 1e3)
+    cornering: float = parameter(0.2, "s2/m", "Strain of the inner wheel per lateral acceleration", 0, 100)
+
+    strain: float = state(0.0, "1", "Positive while the car pulls to the left")
+    grown: list[float] = array(2, state(0.0, "m/s2", "What has built up, on the left and on the right"))
+
+    def feel(self, steering_wheel: float, sideslip: float, drift: float, ay: float, dt: float) -> None:
+        """Update the strain. `drift` is the sideslip's rate."""
+        strain = self.cornering * ay - self.steer * steering_wheel - self.sideslip * sideslip - self.drift * drift
+        self.strain = lag(self.strain, strain, SMOOTHING, dt)
+
+    def advance(self, side: int, used: float, speed: float, dt: float) -> float:
+        """The allowance on the left (0) or on the right (1). It grows only as far as it is `used`."""
+        strain, slowness = -self.strain if side else self.strain, TOWN_SPEED / speed
+        grown = self.grown[side] + self.growth * slowness * (1 - strain) * dt
+        self.grown[side] = clip(grown, 0.0, maximum(used + self.relief * maximum(strain, 0.0), 0.0))
+        return maximum(self.first * minimum(slowness, 1.0) + self.grown[side] - self.relief * strain, 0.0)
+
+
+class YawLimit(Model):
+    """Limits the pressure on the side with more grip, and the rear slip in a turn."""
+
+    ratio: float = parameter(1.4, "1", "Multiple of what the other tire bears that a wheel may always have", 1, 100)
+    memory: float = parameter(0.1, "s", "Time in which the most that a tire bore is forgotten", 0, 10)
+    rear_cornering: float = parameter(1, "1", "Share of the rear slip that is given up for each g of cornering", 0, 5)
+    front: Allowance = part(Allowance)
+    rear: Allowance = part(Allowance, first=0.2, growth=1.5, relief=0.3, steer=0.1, sideslip=14)
+
+    limit: list[float] = per_wheel(state(UNLIMITED, "Pa"))
+    rear_slip: float = state(1.0, "1", "Share of their aim that the rear wheels keep")
+    borne: list[float] = per_wheel(state(0.0, "Pa", "The most that the tire has borne lately"))
+    lateral_speed: float = state(0.0, "m/s")
+
+    def feel(self, steering_wheel: float, yaw_rate: float, ay: float, speed: float, in_abs: bool, dt: float) -> None:
+        """Take in how the car turns. Call it before `update`."""
+        sliding, memory = UPRIGHT * ay - speed * yaw_rate, where(in_abs, SIDESLIP_MEMORY, IDLE_MEMORY)
+        self.lateral_speed = lag(self.lateral_speed + sliding * dt, 0.0, memory, dt)
+        speed = maximum(speed, SLOWEST)
+        for axle in (self.front, self.rear):
+            axle.feel(steering_wheel, self.lateral_speed / speed, sliding / speed, ay, dt)
+        self.rear_slip = maximum(1 - self.rear_cornering * abs(ay) / GRAVITY, LEAST_REAR_SLIP)
+
+    def update(self, wheels: WheelObserver, regulator: SlipRegulator, speed: float, dt: float) -> None:
+        """Set `limit`."""
+        for wheel, borne in enumerate(regulator.borne):
+            self.borne[wheel] = maximum(lag(self.borne[wheel], borne, self.memory, dt), borne)
+        for wheel, across in enumerate((1, 0, 3, 2)):
+            axle, effect = self.front if wheel < 2 else self.rear, wheels.gains.effect(wheel)
+            free = self.ratio * self.borne[across]
+            allowance = axle.advance(wheel % 2, effect * (self.borne[wheel] - free), maximum(speed, SLOWEST), dt)
+            self.limit[wheel] = where(regulator.engaged[across] > 0, free + allowance / effect, UNLIMITED)
