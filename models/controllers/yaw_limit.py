@@ -56,7 +56,7 @@ class YawLimit(Model):
 
     ratio: float = parameter(1.4, "1", "Multiple of what the other tire bears that a wheel may always have", 1, 100)
     memory: float = parameter(0.1, "s", "Time in which the most that a tire bore is forgotten", 0, 10)
-    rear_cornering: float = parameter(1, "1", "Share of the rear slip that is given up for each g of cornering", 0, 5)
+    slip_yield: float = parameter(1, "1", "Share of the rear slip that is given up for each g of cornering", 0, 5)
     front: Allowance = part(Allowance)
     rear: Allowance = part(Allowance, first=0.2, growth=1.5, relief=0.3, steer=0.1, sideslip=14)
 
@@ -72,7 +72,7 @@ class YawLimit(Model):
         speed = maximum(speed, SLOWEST)
         for axle in (self.front, self.rear):
             axle.feel(steering_wheel, self.lateral_speed / speed, sliding / speed, ay, dt)
-        self.rear_slip = maximum(1 - self.rear_cornering * abs(ay) / GRAVITY, LEAST_REAR_SLIP)
+        self.rear_slip = maximum(1 - self.slip_yield * abs(ay) / GRAVITY, LEAST_REAR_SLIP)
 
     def update(self, wheels: WheelObserver, regulator: SlipRegulator, speed: float, dt: float) -> None:
         """Set `limit`."""
