@@ -44,15 +44,15 @@ def shapes_the_run(key: str) -> bool:
 
 
 def checked_rows(
-    scenario: Scenario, columns: Columns, count: int, beat: Callable[[], None] = lambda: None
+    scenario: Scenario, columns: Columns, count: int, beat: Callable[[], None] = lambda: None, check_step: bool = True
 ) -> Iterator[Group]:
     """Every row is in one group. The scenario already gives each key of `columns` some value.
 
-    `beat` is called while there is progress.
+    `beat` is called while there is progress. Without `check_step`, the caller has found the step stable.
     """
     alone: list[int] = []
     groups = _parted(scenario, columns, np.arange(count), alone, beat)
-    if groups and len(doubtful := _doubtful(scenario, columns, groups, beat)):
+    if check_step and groups and len(doubtful := _doubtful(scenario, columns, groups, beat)):
         rest = np.setdiff1d(np.concatenate([group.rows for group in groups]), doubtful)
         groups = _parted(scenario, columns, rest, alone, beat)
         alone += doubtful.tolist()

@@ -33,12 +33,12 @@ BEAT = 0.2  # s between signs of life
 
 
 def run_rows(
-    scenario: Scenario, columns: Columns, count: int, beat: Callable[[], None] = lambda: None
+    scenario: Scenario, columns: Columns, count: int, beat: Callable[[], None] = lambda: None, check_step: bool = True
 ) -> OutcomeColumns:
     """The scenario with each row's numbers for the keys of `columns`. `beat` is called while there is progress."""
     metrics, remarks = np.full((count, len(METRICS)), np.nan), [Remarks()] * count
     alike: dict[Hashable, list[tuple[Group, Car]]] = defaultdict(list)
-    for group in checked_rows(scenario, columns, count, beat):
+    for group in checked_rows(scenario, columns, count, beat, check_step):
         beat()
         if group.car is None:
             remarks[group.rows[0]] = Remarks(group.error)

@@ -149,7 +149,7 @@ def _run_block(columns: dict[str, Any], count: int, case: Case, on_time: OnTime)
     from .batch_rows import run_rows
 
     scenario = load_scenario(case.scenario, None, case.overrides)
-    run_all = replay_rows if is_replay(scenario) else run_rows
+    run_all = replay_rows if is_replay(scenario) else partial(run_rows, check_step=case.check_step)
     return run_all(scenario, columns, count, lambda: on_time(0.0) if on_time else None)
 
 
