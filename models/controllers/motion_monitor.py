@@ -27,6 +27,7 @@ STRAIGHT = 0.012  # rad/s
 LEAST_SPEED = 4.0  # m/s; below it the wheels' teeth come too seldom
 FREE_PRESSURE, FREE_ACCELERATION = 3e5, 1.5  # Pa and m/s² up to which the wheels roll freely
 TRACK_ERROR = 0.2  # share of the yaw rate by which the axles may be wrong
+UNEVEN_SLIP, RESISTANCE = 1e-3, 0.5  # the inner wheel slips more, by this times ay·(ax + that), both in m/s²
 NO_ACCELERATION, CLEAR_TURN = 0.15, 1.5  # m/s²
 
 
@@ -78,7 +79,9 @@ class MotionMonitor(Model):
             for old, reading, offset in zip((self.yaw_rate, self.ay, self.steer), readings, self.offsets, strict=True)
         )
 
-        outvoted = is_free & (abs(self.yaw_rate - (front + rear) / 2) > self.tolerance + TRACK_ERROR * abs(rear))
+        uneven = UNEVEN_SLIP * abs(self.ay) * (abs(controller.ax) + RESISTANCE) * speed / wheels.track
+        gap = abs(self.yaw_rate - (front + rear) / 2)
+        outvoted = is_free & (gap > self.tolerance + TRACK_ERROR * abs(rear) + uneven)
         silent = (abs(self.ay + self.offsets[1]) < NO_ACCELERATION) & (abs(self.yaw_rate) * speed > CLEAR_TURN)
         self.implausible_time = where(outvoted | silent, self.implausible_time + dt, 0.0)
         self.fault = where(self.implausible_time > self.patience, 1.0, self.fault)

@@ -17,7 +17,7 @@ from .motion_monitor import MotionMonitor
 from .yaw_reference import YawReference
 
 RETURN_LAG = 0.15  # s
-FOLLOWING = 0.02  # rad/s; a car that is this near to the reference band follows its steering
+FOLLOWING = 0.7  # m/s²; a car whose yaw rate·speed is this near to the reference band follows its steering
 STRAIGHT_DRIFT = 5.0  # m/s²; a car that runs straight has no sideslip, and the estimate may return this fast
 LEAST_SPEED = 3.0  # m/s; below it the tire's value is taken as it is
 
@@ -41,7 +41,8 @@ class SideslipEstimator(Model):
     def update(self, motion: MotionMonitor, reference: YawReference, speed: float, wheelbase: float, dt: float) -> None:
         ay, swing, forward = (1 - self.roll) * motion.ay, motion.yaw_rate * wheelbase / 2, maximum(speed, LEAST_SPEED)
         linear = swing - speed * ay / (self.stiffness * GRAVITY)
-        most = self.drift + self.drift_share * abs(ay) + where(reference.departure < FOLLOWING, self.bank, 0.0)
+        bank = where(reference.departure * speed < FOLLOWING, self.bank, 0.0)
+        most = self.drift + self.drift_share * abs(ay) + bank
         most = where(motion.is_straight(), STRAIGHT_DRIFT, most)
         change = ay - motion.yaw_rate * speed + clip((linear - self.sideways) / RETURN_LAG, -most, most)
         self.sideways = where(speed > LEAST_SPEED, self.sideways + change * dt, linear)

@@ -27,7 +27,7 @@ LARGEST_UNDERSTEER = 0.2  # rad/s
 class YawBraking(Model):
     """Finds the pressure that each wheel is to have beyond the driver's, and the slip that it may have."""
 
-    dead_band: float = parameter(0.06, "rad/s", "Excess of yaw rate that is left to the driver", 0, 10)
+    dead_band: float = parameter(0.07, "rad/s", "Excess of yaw rate that is left to the driver", 0, 10)
     dead_share: float = parameter(0.1, "1", "Further such excess, as a share of the reference", 0, 10)
     alert_share: float = parameter(0.5, "1", "Share of that dead band which is lost after an intervention", 0, 1)
     rear_angle: float = parameter(0.05, "rad", "Rear slip angle that is left to the driver, with no grip", 0, 2)

@@ -23,9 +23,9 @@ class YawReference(Model):
 
     spread: float = parameter(0.002, "rad.s2/m", "How far the understeer gradient may be from the nominal one", 0, 0.1)
     quick_lag: float = parameter(0.04, "s", "Time constant of the quick car", 0, 2)
-    slow_lag: float = parameter(0.2, "s", "Time constant of the slow car", 0, 2)
+    slow_lag: float = parameter(0.4, "s", "Time constant of the slow car", 0, 2)
     grip_memory: float = parameter(1.5, "s", "Time in which the largest lateral acceleration is forgotten", 0.01, 100)
-    grip_margin: float = parameter(0.3, "m/s2", "Lateral acceleration that the road is trusted to have left", 0, 10)
+    grip_margin: float = parameter(0.7, "m/s2", "Lateral acceleration that the road is trusted to have left", 0, 10)
 
     yaw_rate: float = output("rad/s", "The reference yaw rate that is nearest to the measured one")
 
