@@ -42,7 +42,8 @@ class Esc(Adaptive):
         is_sound = (motion.fault == 0) & (wheels.monitor.fault == 0)
         spinning = (traction.engaged > 0) & (traction.acceleration > DRIVEN)
         gain = where(is_sound, motion.yaw_rate * self.sideslip.sideways, 0.0)
-        self.estimator.slide(gain, (self.pressure_request > 0) | spinning, dt)
+        self.estimator.slide(gain, self.sideslip.hardness, (self.pressure_request > 0) | spinning, dt)
+        self.estimator.slipping = list(self.regulator.engaged)
         wheels.slip_angle, wheels.motion_fault = self.sideslip.front, motion.fault
         # A wheel that is braked singly says nothing of the tires' peak, so without the pedal ABS has not begun.
         self.abs_time = where(self._is_braking() | (self.estimator.calm_time >= CALM_TIME), self.abs_time, 0.0)
@@ -51,7 +52,7 @@ class Esc(Adaptive):
         speed = self.estimator.speed
         motion.update(self, wheels, speed, dt)
         self.reference.update(motion, speed, self.wheelbase, self.nominal_understeer, dt)
-        self.sideslip.update(motion, self.reference, speed, self.wheelbase, dt)
+        self.sideslip.update(motion, self.reference, speed, speed - self.estimator.predicted, self.wheelbase, dt)
         enabled = (wheels.monitor.fault == 0) & motion.is_trusted() & (speed > self.least_speed)
         braking.update(motion, self.reference, self.sideslip, enabled, dt)
         wheels.brakes.add(braking.pressures())

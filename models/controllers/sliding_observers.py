@@ -5,7 +5,7 @@ A front wheel at the slip angle α and the steer angle δ rolls at cos α / cos(
 Small values of both are left out, so a straight stop is that of `Adaptive` to the last bit.
 """
 
-from ..kit.declarations import part, state
+from ..kit.declarations import part, per_wheel, state
 from ..kit.operations import clip, where
 from .base import Controller
 from .pump_model import PumpModel
@@ -18,7 +18,9 @@ SMALL_GAIN = 0.05  # m/s²
 CALM_TIME = 0.4  # s after a disturbance, from which the wheels count as rolling plainly again
 FREE_ERROR, ERROR_MEMORY = 0.1, 0.05  # m/s of a wheel that rolls freely, and s for which that error lasts
 SLIP_PER_PASCAL = 4e-9  # what a braked wheel may slip
-STRAYING = 10.0  # s/m; a wheel's error is at least this times the square of its distance from the estimate
+SPINNING = 10.0  # s/m; a wheel that outruns the estimate may be wrong by this times the square of its lead
+DRAGGING = 0.5  # one that falls behind may be wrong by this share of its lag
+CORNERING_DRIFT = 0.3  # m/s in one second, by which the speed drifts in hard cornering
 
 
 class SlidingWheels(WheelObserver):
@@ -40,20 +42,30 @@ class SlidingSpeedFilter(SpeedFilter):
     """A `SpeedFilter` that, while the wheels are disturbed, follows those that are unbraked and near its estimate."""
 
     calm_time: float = state(CALM_TIME, "s", "Time since a wheel was braked singly, or spun")
+    predicted: float = state(0.0, "m/s", "The speed before this sample's corrections")
+    slipping: list[float] = per_wheel(state(0.0, "1", "1 while a wheel's slip is regulated; the owner sets it"))
 
-    def slide(self, gain: float, disturbed: bool, dt: float) -> None:
-        """Call this before `predict`. `gain` is the yaw rate times the speed to the left."""
+    def slide(self, gain: float, hardness: float, disturbed: bool, dt: float) -> None:
+        """Call this before `predict`. `gain` is r·w, and `hardness` rises from 0 to 1 as the car corners harder."""
         self.speed = self.speed + outside(gain, SMALL_GAIN) * dt
+        self.covariance[0] = self.covariance[0] + hardness * CORNERING_DRIFT**2 * dt
         self.calm_time = where(disturbed, 0.0, self.calm_time + dt)
 
+    def predict(self, ax: float, dt: float) -> None:
+        super().predict(ax, dt)
+        self.predicted = self.speed
+
     def follow(self, wheels: WheelObserver, is_plain: bool, dt: float) -> None:
+        is_first = self.started == 0
         super().follow(wheels, is_plain & (self.calm_time >= CALM_TIME), dt)
         self.run_if(self.calm_time < CALM_TIME, lambda: self._follow_free_wheels(wheels, dt))
+        self.predicted = where(is_first, self.speed, self.predicted)
 
     def _follow_free_wheels(self, wheels: WheelObserver, dt: float) -> None:
         weights, weighted = 0.0, 0.0
-        for tread, line in zip(wheels.tread, wheels.brakes.line, strict=True):
+        for tread, line, slipping in zip(wheels.tread, wheels.brakes.line, self.slipping, strict=True):
             surprise = tread - self.speed
-            error = FREE_ERROR + SLIP_PER_PASCAL * self.speed * line + STRAYING * surprise * surprise
+            straying = where(surprise > 0, SPINNING * surprise, -DRAGGING) * surprise
+            error = FREE_ERROR + self.speed * (SLIP_PER_PASCAL * line + slipping) + straying
             weights, weighted = weights + 1 / (error * error), weighted + surprise / (error * error)
         self.correct((1.0, 0.0), weighted / weights, ERROR_MEMORY / dt / weights)
