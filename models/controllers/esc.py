@@ -59,7 +59,7 @@ class Esc(Adaptive):
         self.pressure_request = wheels.brakes.request
 
         yaw_error = maximum(abs(braking.oversteer), abs(braking.understeer))
-        may_limit = (wheels.monitor.fault == 0) & (self.abs_time == 0)
+        may_limit = is_sound & (self.abs_time == 0)
         traction.update(maximum(*wheels.tread) - speed, speed, self.ax, yaw_error, may_limit, dt)
         self.drive_torque_limit = traction.limit(self.nominal_mass, self.wheel_radius)
 

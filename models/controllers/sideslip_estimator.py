@@ -36,7 +36,7 @@ class SideslipEstimator(Model):
     drift_share: float = parameter(0.03, "1", "Further such error, as a share of the lateral acceleration", 0, 1)
     bank: float = parameter(1.0, "m/s2", "Further such error while the car follows its steering", 0, 10)
 
-    wheel_gain: float = parameter(2.0, "1/s", "Rate at which an error that the wheels show is removed", 0, 100)
+    wheel_gain: float = parameter(1.0, "1/s", "Rate at which an error that the wheels show is removed", 0, 100)
 
     angle: float = output("rad", "Estimated sideslip")
 
@@ -46,7 +46,15 @@ class SideslipEstimator(Model):
     front: float = state(0.0, "rad", "Slip angle of the front axle; positive where its force is to the left")
     rear: float = state(0.0, "rad", "Likewise, of the rear axle")
 
-    def update(self, motion: MotionMonitor, reference: YawReference, speed: float, correction: float, wheelbase: float, dt: float) -> None:
+    def update(
+        self,
+        motion: MotionMonitor,
+        reference: YawReference,
+        speed: float,
+        correction: float,
+        wheelbase: float,
+        dt: float,
+    ) -> None:
         """`correction` is what the wheels have added to the estimate of the speed in this sample."""
         self.hardness = clip((abs(motion.ay) - GENTLE) / (HARD - GENTLE), 0.0, 1.0)
         shown = correction * motion.yaw_rate / (motion.yaw_rate * motion.yaw_rate + LEAST_YAW_RATE**2)

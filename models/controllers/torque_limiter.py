@@ -11,6 +11,7 @@ from ..kit.operations import clip, lag, maximum, minimum, where
 
 SMOOTHING, ACCELERATION_LAG = 0.02, 0.1  # s
 UNUSED = 4.0  # m/s² that the limit allows beyond the car's acceleration, at which it ends
+SLIPPERY = 2.0  # m/s² at which the integral is twice as quick, since more grip calls for larger changes
 LARGEST_ERROR = 2.0  # m/s, in the integral
 
 
@@ -20,7 +21,7 @@ class TorqueLimiter(Model):
     spin: float = parameter(0.8, "m/s", "Slip speed that a driven wheel may have at rest", 0.05, 100)
     slip: float = parameter(0.06, "1", "Further slip speed, as a share of the speed", 0, 1)
     gain: float = parameter(0.6, "1/s", "Acceleration that is taken away per excess of slip speed", 0, 100)
-    integral_gain: float = parameter(1.5, "1/s2", "Rate at which more is taken, per excess", 0.01, 1000)
+    integral_gain: float = parameter(1.2, "1/s2", "Rate at which more is taken, per excess", 0.01, 1000)
     foresight: float = parameter(0.06, "s", "How far ahead the slip speed is judged", 0, 1)
     yaw_weight: float = parameter(15, "m/rad", "Excess of slip speed that an error of yaw rate counts as", 0, 1000)
 
@@ -36,8 +37,9 @@ class TorqueLimiter(Model):
         self.acceleration = lag(self.acceleration, maximum(ax, 0.0), ACCELERATION_LAG, dt)
         spare = self.spin + self.slip * speed - self.lead
         error = where(yaw_error > 0, minimum(spare, -self.yaw_weight * yaw_error), spare)
-        level = self.level + self.integral_gain * clip(error, -LARGEST_ERROR, LARGEST_ERROR) * dt
-        self.level = where(self.engaged > 0, maximum(level, 0.0), self.acceleration)
+        rate = self.integral_gain * (1 + self.acceleration / SLIPPERY)
+        level = self.level + rate * clip(error, -LARGEST_ERROR, LARGEST_ERROR) * dt
+        self.level = where(self.engaged > 0, maximum(level, 0.0), maximum(self.acceleration, ax))
         goes_on = (self.engaged > 0) & (self.level < self.acceleration + UNUSED)
         self.engaged = where(enabled & ((error < 0) | goes_on), 1.0, 0.0)
         self.allowed = maximum(self.level + self.gain * (error - self.foresight * (self.lead - before) / dt), 0.0)

@@ -2,7 +2,8 @@
 
 Oversteer is a yaw rate above the reference, or a rear slip angle beyond the tire's peak. The outer front wheel is then
 braked: its braking force turns the car out of the bend, and so does the side force that it loses, so it may slip far.
-If the driver is braking, the rear wheels are given less slip, which gives them side force back.
+If the driver is braking, the rear wheels are given less slip, which gives them side force back, and the inner front
+wheel more, unless the driver countersteers.
 
 Understeer is a yaw rate well below the steered one. The inner rear wheel is then braked, slowly and with little slip,
 and only while the rear axle has grip to spare.
@@ -45,6 +46,7 @@ class YawBraking(Model):
     oversteer: float = output("rad/s", "Oversteer that is braked against; positive in a left turn")
     understeer: float = output("rad/s", "Understeer that is braked against; likewise")
 
+    front_pulls_in: float = state(0.0, "1", "1 while the front tires' side force adds to the oversteer")
     alert: float = state(0.0, "1", "1 during an intervention against oversteer, and fading after it")
 
     def update(
@@ -57,7 +59,8 @@ class YawBraking(Model):
         self.oversteer = where(enabled, outside(reference.excess, band) + self.angle_weight * sliding, 0.0)
         self.alert = where(self.oversteer != 0, 1.0, lag(self.alert, 0.0, ALERT_MEMORY, dt))
 
-        has_grip = (self.oversteer == 0) & (beyond == 0) & (motion.ay * sign(reference.lack) > CORNERING)
+        has_grip = (reference.excess == 0) & (beyond == 0) & (motion.ay * sign(reference.lack) > CORNERING)
+        self.front_pulls_in = where(slide.front * self.oversteer > 0, 1.0, 0.0)
         lack = clip(outside(reference.lack, self.understeer_band), -LARGEST_UNDERSTEER, LARGEST_UNDERSTEER)
         wanted, now = where(has_grip, lack, 0.0), self.understeer
         most = where(wanted * now >= now * now, UNDERSTEER_RISE, UNDERSTEER_FALL) * dt
@@ -68,14 +71,15 @@ class YawBraking(Model):
         front, rear = self.front_gain * self.oversteer, self.rear_gain * self.understeer
         return [maximum(pressure, 0.0) for pressure in (-front, front, rear, -rear)]
 
-    def aims(self, usual: Sequence[float], speed: float, in_abs: bool) -> list[float]:
+    def aims(self, usual: Sequence[float], speed: float, is_braking: bool) -> list[float]:
         """The slip speed that each wheel may have, given that of ABS."""
         size, pressures = abs(self.oversteer), self.pressures()
         deep = speed * clip(self.front_slip * size, LEAST_SLIP, self.largest_slip)
         kept = maximum(1 - self.release * size, 0.2)
-        front = [where(in_abs, maximum(aim, deep), deep) for aim in usual[:2]]
-        rear = [where(in_abs, aim, minimum(aim, speed * self.rear_slip)) for aim in usual[2:]]
-        others = (*usual[:2], *(kept * aim for aim in usual[2:]))
+        front = [where(is_braking, maximum(aim, deep), deep) for aim in usual[:2]]
+        rear = [where(is_braking, aim, minimum(aim, speed * self.rear_slip)) for aim in usual[2:]]
+        inner = (where(self.front_pulls_in > 0, maximum(aim, deep), aim) for aim in usual[:2])
+        others = (*inner, *(kept * aim for aim in usual[2:]))
         return [where(p > 0, own, other) for p, own, other in zip(pressures, (*front, *rear), others, strict=True)]
 
 
