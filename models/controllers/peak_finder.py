@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 from ..kit.declarations import parameter, part, state
 from ..kit.model import Model
-from ..kit.operations import clip, maximum, where
+from ..kit.operations import clip, lag, maximum, where
 from .first_application import FirstApplication
 from .peak_seeker import PeakSeeker
 from .road_watch import RoadWatch
@@ -30,7 +30,11 @@ class PeakFinder(Model):
     doubt: float = parameter(0.49, "1", "Relative standard deviation of the first guess", 0, 5)
     jump_power: float = parameter(0.87, "1", "Power of the grip with which the peak slip changes", 0, 2)
     overshoot: float = parameter(1.31, "1", "Multiple of its aim beyond which a wheel has overshot", 1, 10)
-    retreat: float = parameter(19, "1/s", "Rate at which the peak slip then falls, per share of lost force", 0, 1e3)
+    retreat: float = parameter(26, "1/s", "Rate at which the peak slip then falls, per share of lost force", 0, 1e3)
+    deepest_retreat: float = parameter(0.5, "1", "Largest share of the peak slip that one retreat takes", 0.01, 1)
+    retreat_memory: float = parameter(0.5, "s", "Time after which a retreat counts as another", 0.01, 10)
+    distrust: float = parameter(10, "m2/s5", "Growth of the offset's variance, per share of sagging force", 0, 1e4)
+    rough_margin: float = parameter(0.5, "1", "Share that is added to the aim, over the roughness", 0, 20)
     margin: float = parameter(0.014, "m/s", "Slip speed that is added to the aim", 0, 2)
     doubt_margin: float = parameter(0.68, "1", "Standard deviations of the speed that are added too", 0, 5)
     first: FirstApplication = part(FirstApplication)
@@ -38,7 +42,7 @@ class PeakFinder(Model):
     seeker: PeakSeeker = part(PeakSeeker)
 
     aim: float = state(0.0, "m/s", "Slip speed for the wheels")
-    retreated: float = state(1.0, "1", "Share of the first guess that is left")
+    retreated: float = state(1.0, "1", "Share of the peak slip that the latest retreat has left")
 
     def update(
         self,
@@ -58,9 +62,11 @@ class PeakFinder(Model):
         overshoot = clip((maximum(*slip_speeds) - self.overshoot * self.aim) / maximum(self.aim, LEAST_AIM), 0.0, 1.0)
         self.first.update(speed, wheels.tread, wheels.late_deceleration, maximum(*wheels.brakes.line), dt)
         self.road.update(-estimate.acceleration, seeking, overshoot > 0, dt)
+        estimate.distrust(self.distrust * self.road.sag * (1 - overshoot) * dt)
 
-        kept, change = 1 / (1 + self.retreat * overshoot * self.road.loss * dt), self.road.change
-        self.retreated = where(time > 0, self.retreated * kept, 1.0)
+        room = maximum(1 - (1 - self.retreated) / self.deepest_retreat, 0.0)
+        kept, change = 1 / (1 + self.retreat * room * overshoot * self.road.loss * dt), self.road.change
+        self.retreated = where(time > 0, lag(self.retreated * kept, 1.0, self.retreat_memory, dt), 1.0)
         peak = where(seeking, estimate.peak * (1 + self.jump_power * change) * kept, self.first.peak * self.retreated)
         variance = estimate.peak_variance() * (1 + 1.2 * change) + JUMP_DOUBT * abs(change) * peak * peak
         estimate.assume_peak(peak, where(seeking, variance, self.doubt * self.doubt * peak * peak))
@@ -73,4 +79,6 @@ class PeakFinder(Model):
         self.seeker.update(estimate, self.road, deceleration, excess / sum(forces), time - self.settling, dt)
 
         margin = self.margin + NOISE_PEAK * wheels.monitor.noise + self.doubt_margin * estimate.doubt()
-        self.aim = estimate.peak * estimate.speed + self.seeker.offset + margin
+        self.aim = (
+            estimate.peak * estimate.speed * (1 + self.rough_margin * self.road.roughness) + self.seeker.offset + margin
+        )

@@ -27,11 +27,13 @@ class PeakSeeker(Model):
 
     frequency: float = parameter(5.1, "Hz", "Frequency of the swing", 1, 20)
     swing: float = parameter(0.14, "1", "Its amplitude, as a share of the peak's slip speed", 0, 1)
+    swing_rough: float = parameter(0.7, "1", "Further amplitude, over the roughness", 0, 20)
     least_swing: float = parameter(0.07, "m/s", "Its smallest amplitude", 1e-3, 5)
     largest_swing: float = parameter(1.14, "m/s", "Its largest amplitude", 1e-3, 5)
     lateness: float = parameter(0.018, "s", "Time by which the wheels follow it late", 0, 0.1)
     last_speed: float = parameter(1.1, "m/s", "Speed below which it ends", 0, 20)
     slope_aim: float = parameter(0.025, "1", "Slope that is sought, a little before the peak", -1, 1)
+    slope_aim_far: float = parameter(0.15, "1", "Further slope, over the squared peak slip", 0, 10)
     curvature: float = parameter(0.71, "1", "Change of the slope over one peak slip", 0.01, 10)
     step_up: float = parameter(1.18, "1", "Largest measured shortfall, over the peak slip", 0, 10)
     step_down: float = parameter(0.53, "1", "Largest measured excess, over the peak slip", 0, 1)
@@ -53,7 +55,8 @@ class PeakSeeker(Model):
         self.force_sums[0] = self.force_sums[0] + wave * (deceleration - road.grip) * dt
         self.slip_sums[0] = self.slip_sums[0] + wave * excess * dt
 
-        amplitude = clip(self.swing * estimate.peak * estimate.speed, self.least_swing, self.largest_swing)
+        share = self.swing + self.swing_rough * road.roughness
+        amplitude = clip(share * estimate.peak * estimate.speed, self.least_swing, self.largest_swing)
         moving, half_ends = estimate.speed > self.last_speed, floor(halves) > floor(halves - 2 * self.frequency * dt)
         estimate.run_if(half_ends & moving & (halves >= 2), lambda: self._measure(estimate, road, amplitude))
         for sums in (self.force_sums, self.slip_sums):
@@ -68,7 +71,8 @@ class PeakSeeker(Model):
         scale = maximum(estimate.peak * estimate.speed, LEAST_SLIP_SPEED)
         swung = 2 * self.frequency * sum(self.slip_sums)  # the amplitude that the slip speed really had
         slope = 2 * self.frequency * sum(self.force_sums) / road.grip * scale / maximum(swung, 0.1 * amplitude)
-        shortfall = clip((slope - self.slope_aim) / self.curvature, -self.step_down, self.step_up)
+        sought = self.slope_aim + self.slope_aim_far * estimate.peak * estimate.peak  # a far tail may be flat
+        shortfall = clip((slope - sought) / self.curvature, -self.step_down, self.step_up)
         shaken = self.error_rough * road.roughness * scale / maximum(swung, 1e-3 * amplitude) / self.curvature
         shaken = shaken / maximum(1.0, slope / self.curvature / self.step_up)  # a very steep slope is beyond doubt
         variance = 2 * scale * scale * (self.error * self.error + shaken * shaken)  # each half period counts twice

@@ -29,9 +29,9 @@ class RearEasing(Model):
     tolerance: float = parameter(
         0.3, "1", "Doubt of the speed that calls for a look, over the peak's slip speed", 0, 10
     )
-    interval: float = parameter(0.73, "s", "Shortest time between two looks", 0, 100)
+    interval: float = parameter(0.55, "s", "Shortest time between two looks", 0, 100)
     longest_interval: float = parameter(2.3, "s", "Longest time between two looks", 0, 100)
-    last: float = parameter(1.07, "s", "Time before standstill after which none begins", 0, 100)
+    last: float = parameter(0.8, "s", "Time before standstill after which none begins", 0, 100)
     settling: float = parameter(0.022, "s", "Time for which the settled wheel is watched", 0, 0.4)
 
     eased: list[float] = per_wheel(state(0.0, "1", "1 while the wheel is eased"))

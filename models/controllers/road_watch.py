@@ -12,6 +12,7 @@ from ..kit.operations import clip, lag, log, maximum, minimum, sqrt, where
 QUICK, SLOW, LASTING = 0.015, 0.04, 1.0  # s; time constants of the deceleration's three filters
 LEAST_GRIP = 0.3  # m/s²
 SHAKING_MEMORY, OVERSHOOT_MEMORY = 0.3, 2.0  # s; the second holds while the wheels themselves shake the car
+LARGEST_SAG = 0.15
 LARGEST_SHAKE = 0.1  # of the variance
 
 
@@ -23,6 +24,7 @@ class RoadWatch(Model):
     best_memory: float = parameter(0.63, "s", "Time in which the best deceleration so far is forgotten", 0.01, 100)
     loss_band: float = parameter(0.046, "1", "Loss from that best which means nothing on an even road", 0, 1)
     loss_band_rough: float = parameter(0.66, "1", "Further such loss, over the roughness", 0, 10)
+    sag_band: float = parameter(0.03, "1", "Lasting loss of deceleration which means nothing", 0, 1)
 
     roughness: float = output("1", "Shaking of the deceleration, as a share of it")
 
@@ -34,6 +36,7 @@ class RoadWatch(Model):
     variance: float = state()
     change: float = state(0.0, "1", "Logarithm of the factor by which the grip jumped in this sample")
     loss: float = state(0.0, "1", "Share of the best deceleration that is missing, beyond doubt")
+    sag: float = state(0.0, "1", "Share of the grip that is missing, beyond doubt")
 
     def update(self, deceleration: float, at_peak: bool, overshooting: bool, dt: float) -> None:
         """`at_peak` says that the wheels are held near their peak, so that the deceleration shows the grip."""
@@ -42,6 +45,7 @@ class RoadWatch(Model):
         usual = maximum(lag(self.grip, self.slow, LASTING, dt), LEAST_GRIP / 3)
         self.grip = where(at_peak, clip(usual, self.slow / (1 + self.jump), self.slow * (1 + self.jump)), self.slow)
         self.change = where(at_peak, log(self.grip / usual), 0.0)
+        self.sag = clip(1 - self.slow / self.grip - self.sag_band - self.roughness / 2, 0.0, LARGEST_SAG)
 
         self.best = maximum(lag(self.best, 0.0, self.best_memory, dt), self.deceleration)
         band = self.loss_band + self.loss_band_rough * self.roughness

@@ -32,6 +32,7 @@ COASTING_LAG, LARGEST_ROLLING, LARGEST_DRAG = 0.01, 0.2, 6e-4  # s, m/s², and m
 PLAIN_SLIP = 0.04  # slip per g of a tire well below its peak
 PLAIN_ACCELERATION = 8.0  # m/s²; a wheel that parts from the car faster than this is not rolling plainly
 PLAIN_ERROR, PLAIN_ERROR_PER_PASCAL, PLAIN_MEMORY = 0.03, 2e-7, 0.2  # m/s, m/(s·Pa), and s for which that error lasts
+DISTRUST_TIME = 0.6  # s
 SPIN_DOWN = 0.15  # s of braking after which no wheel is taken to spin
 
 
@@ -64,7 +65,6 @@ class SpeedFilter(Model):
 
     def predict(self, ax: float, dt: float) -> None:
         """Integrate the accelerometer's reading."""
-        self.offset = where(self.started == 0, ax, self.offset)
         reading = ax - self.offset
         self.acceleration = (1 - self.pitch) * reading
         self.speed = maximum(self.speed + self.acceleration * dt, 0.0)
@@ -104,6 +104,11 @@ class SpeedFilter(Model):
         states_after, self.covariance = kalman.corrected(states, self.covariance, by_state, surprise, variance)
         self.speed, self.offset, pitch, peak = states_after
         self.pitch, self.peak = clip(pitch, 0.0, LARGEST_PITCH), clip(peak, LEAST_PEAK, LARGEST_PEAK)
+
+    def distrust(self, variance: float) -> None:
+        """Add to the offset's variance, and to the speed's as if that error had already acted for a while."""
+        for place, weight in ((0, DISTRUST_TIME**2), (1, -DISTRUST_TIME), (4, -DISTRUST_TIME), (5, 1.0)):
+            self.covariance[place] = self.covariance[place] + weight * variance
 
     def assume_peak(self, peak: float, variance: float) -> None:
         """Replace the peak slip by what is known from elsewhere."""
