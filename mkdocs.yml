@@ -24,6 +24,7 @@ nav:
       - swapping.md
       - own-models.md
       - compare.md
+      - robustness.md
       - sweeps.md
       - tuning.md
       - batch.md

@@ -58,6 +58,7 @@ if TYPE_CHECKING:
     from .studies.distributions import lognormal, normal, uniform
     from .studies.fit.fitting import fit
     from .studies.replay import replay, replay_controller
+    from .studies.robustness.suite import robustness
     from .studies.simulate import simulate
     from .studies.sizing import new_car
     from .studies.sweep.result import load_sweep
@@ -77,6 +78,7 @@ _HOMES = {
     "fit": ".studies.fit.fitting",
     "replay": ".studies.replay",
     "replay_controller": ".studies.replay",
+    "robustness": ".studies.robustness.suite",
     "simulate": ".studies.simulate",
     "new_car": ".studies.sizing",
     "sweep": ".studies.sweep",
@@ -141,6 +143,7 @@ __all__ = [
     "prepare",
     "replay",
     "replay_controller",
+    "robustness",
     "run",
     "sign",
     "simulate",

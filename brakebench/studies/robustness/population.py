@@ -1,7 +1,7 @@
 """A seeded population of straight stops, which differ in load, wheels, brakes, tire, road, sensors and valves."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -56,6 +56,7 @@ RANGES = {
     "hydraulics.valve_lag": (0.002, 0.006),
 }
 SHORTEST_PULSE = 0.002  # s, for half of the valves; the others deliver any duty
+USUAL_MAX_MASS = 1.35  # times the empty mass, for a car that states none
 
 
 class Population(NamedTuple):
@@ -63,7 +64,7 @@ class Population(NamedTuple):
     traits: dict[str, Array]  # what the numbers of the tire stand for
 
 
-def draw(scenario: Scenario, count: int, random: np.random.Generator) -> Population:
+def draw(scenario: Scenario, count: int, random: np.random.Generator, roads: Mapping[str, Grip] = GRIPS) -> Population:
     """Stops of the scenario's car. Ranges are uniform in the logarithm, except those that start at or below 0."""
 
     def spread(low: float | Array, high: float | Array) -> Array:
@@ -72,7 +73,7 @@ def draw(scenario: Scenario, count: int, random: np.random.Generator) -> Populat
     def sometimes(share: float, values: float | Array) -> Array:
         return np.where(random.random(count) < share, values, 0.0)
 
-    grips = list(GRIPS.values())
+    grips = list(roads.values())
     kinds = random.choice(len(grips), count, p=[grip.share for grip in grips])
     friction = spread(*np.array([grip.friction for grip in grips])[kinds].T)
     speed = spread(*np.array([grip.speed for grip in grips], float)[kinds].T) / 3.6
@@ -85,10 +86,12 @@ def draw(scenario: Scenario, count: int, random: np.random.Generator) -> Populat
     locked = _force(stiffness_factor, shape, curvature)
     road = friction / DRY_FRICTION
     steepest = np.minimum(GRADE, locked * friction / 3)
+    empty = scenario["vehicle.mass"]
+    most = scenario["vehicle.max_mass"] or USUAL_MAX_MASS * empty
 
     columns = {
         "manoeuvre.speed": speed,
-        "vehicle.payload": random.random(count) * max(scenario["vehicle.max_mass"] - scenario["vehicle.mass"], 0),
+        "vehicle.payload": random.random(count) * max(most - empty, 0),
         "tire.pcx1": shape,
         "tire.pex1": curvature,
         "tire.pkx1": stiffness_factor * shape * friction / road**STIFFNESS_EXPONENT,
@@ -103,7 +106,7 @@ def draw(scenario: Scenario, count: int, random: np.random.Generator) -> Populat
     columns["sensors.delay"] = columns["sensors.delay"].round(3)  # whole samples
     for keys, ends in FACTORS.items():
         factor = spread(*ends)
-        columns |= {key: scenario[key] * factor for key in keys}
+        columns |= {key: scenario[key] * factor for key in keys if key in scenario.known_keys}
     columns["vehicle.wheel_inertia"] = np.maximum(columns["vehicle.wheel_inertia"], 0.4)
     return Population(columns, {"friction": friction, "peak_slip": np.where(has_peak, slip, 1.0), "locked": locked})
 

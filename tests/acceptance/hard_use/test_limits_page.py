@@ -35,6 +35,7 @@ STATED = {
     "car.added.MAX_ADDED": ("`[subsystems]`", " subsystems"),
     "runs.columns.MAX_OWN_OUTPUTS": ("outputs of your model", " for each instance"),
     "studies.compare.comparison.MAX_RUNS": ("`compare`", " runs"),
+    "studies.robustness.suite.MAX_SAMPLES": ("`compare robustness`", " straight stops"),
     "studies.sampling.MAX_RUNS": ("`sweep`", " runs"),
     "studies.tune.tuning.MAX_RUNS": ("`tune`", " runs"),
     "studies.sweep.sweeping.MAX_VARIANTS": ("a sweep's lists", " combinations"),
