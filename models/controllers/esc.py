@@ -5,7 +5,7 @@ From those come the pressure that single wheels get beyond the driver's, and a l
 regulator of the ABS keeps every wheel at the slip that it may have, whoever brakes it.
 """
 
-from ..kit.declarations import NEVER, output, parameter, part
+from ..kit.declarations import NEVER, input_, output, parameter, part
 from ..kit.operations import maximum, where
 from .adaptive import APPLIED, Adaptive
 from .motion_monitor import MotionMonitor
@@ -33,6 +33,8 @@ class Esc(Adaptive):
     braking: YawBraking = part(YawBraking)
     traction: TorqueLimiter = part(TorqueLimiter)
 
+    motor_torque: float = input_("N.m", "Torque of the motor, summed over the wheels; 0 with an engine")
+
     pressure_request: float = output("Pa", "Pressure to build without the pedal")
     drive_torque_limit: float = output("N.m", "Largest drive torque, summed over the wheels", start=NEVER)
 
@@ -59,6 +61,7 @@ class Esc(Adaptive):
         self.pressure_request = wheels.brakes.request
 
         yaw_error = maximum(abs(braking.oversteer), abs(braking.understeer))
+        traction.has_motor = where(self.motor_torque != 0, 1.0, traction.has_motor)
         may_limit = is_sound & (self.abs_time == 0)
         traction.update(maximum(*wheels.tread) - speed, speed, self.ax, yaw_error, may_limit, dt)
         self.drive_torque_limit = traction.limit(self.nominal_mass, self.wheel_radius)

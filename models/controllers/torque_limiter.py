@@ -19,13 +19,15 @@ class TorqueLimiter(Model):
     """Finds the acceleration whose torque the drive may give."""
 
     spin: float = parameter(0.8, "m/s", "Slip speed that a driven wheel may have at rest", 0.05, 100)
-    slip: float = parameter(0.06, "1", "Further slip speed, as a share of the speed", 0, 1)
-    gain: float = parameter(0.6, "1/s", "Acceleration that is taken away per excess of slip speed", 0, 100)
-    integral_gain: float = parameter(1.2, "1/s2", "Rate at which more is taken, per excess", 0.01, 1000)
-    foresight: float = parameter(0.06, "s", "How far ahead the slip speed is judged", 0, 1)
+    slip: float = parameter(0.05, "1", "Further slip speed, as a share of the speed", 0, 1)
+    gain: float = parameter(0.8, "1/s", "Acceleration that is taken away per excess of slip speed", 0, 100)
+    integral_gain: float = parameter(0.7, "1/s2", "Rate at which more is taken, per excess", 0.01, 1000)
+    foresight: float = parameter(0.15, "s", "How far ahead the slip speed is judged, for an engine's lag", 0, 1)
+    motor_foresight: float = parameter(0.0, "s", "The same for a motor, in which more would shake the shafts", 0, 1)
     yaw_weight: float = parameter(15, "m/rad", "Excess of slip speed that an error of yaw rate counts as", 0, 1000)
 
     engaged: float = state(0.0, "1", "1 while there is a limit")
+    has_motor: float = state(0.0, "1", "1 if the drive is electric; the owner sets it")
     allowed: float = state(0.0, "m/s2")
     level: float = state(0.0, "m/s2", "The integral")
     acceleration: float = state(0.0, "m/s2", "Smoothed")
@@ -42,7 +44,8 @@ class TorqueLimiter(Model):
         self.level = where(self.engaged > 0, maximum(level, 0.0), maximum(self.acceleration, ax))
         goes_on = (self.engaged > 0) & (self.level < self.acceleration + UNUSED)
         self.engaged = where(enabled & ((error < 0) | goes_on), 1.0, 0.0)
-        self.allowed = maximum(self.level + self.gain * (error - self.foresight * (self.lead - before) / dt), 0.0)
+        foresight = where(self.has_motor > 0, self.motor_foresight, self.foresight)
+        self.allowed = maximum(self.level + self.gain * (error - foresight * (self.lead - before) / dt), 0.0)
 
     def limit(self, mass: float, radius: float) -> float:
         """The torque, summed over the wheels."""
