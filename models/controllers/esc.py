@@ -43,8 +43,10 @@ class Esc(Adaptive):
         wheels, motion, braking, traction = self.wheels, self.motion, self.braking, self.traction
         is_sound = (motion.fault == 0) & (wheels.monitor.fault == 0)
         spinning = (traction.engaged > 0) & (traction.acceleration > DRIVEN)
-        gain = where(is_sound, motion.yaw_rate * self.sideslip.sideways, 0.0)
-        self.estimator.slide(gain, self.sideslip.hardness, (self.pressure_request > 0) | spinning, dt)
+        yaw_rate, disturbed = where(is_sound, motion.yaw_rate, 0.0), (self.pressure_request > 0) | spinning
+        self.estimator.slide(
+            yaw_rate, self.sideslip.sideways, where(is_sound, self.sideslip.hardness, 0.0), disturbed, dt
+        )
         self.estimator.slipping = list(self.regulator.engaged)
         wheels.slip_angle, wheels.motion_fault = self.sideslip.front, motion.fault
         # A wheel that is braked singly says nothing of the tires' peak, so without the pedal ABS has not begun.

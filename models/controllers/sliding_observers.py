@@ -14,7 +14,8 @@ from .wheel_observer import WheelObserver, treads_of
 from .yaw_braking import outside
 
 SMALL_ANGLE, LARGEST_ANGLE = 0.03, 0.9  # rad
-SMALL_GAIN = 0.05  # m/s²
+SMALL_GAIN, SMALL_YAW_RATE = 0.05, 0.15  # m/s² and rad/s
+SLOPE_DRIFT = 1.0  # m/s² in one second for each rad/s, by which the accelerometer's offset drifts in a turn on a slope
 CALM_TIME = 0.4  # s after a disturbance, from which the wheels count as rolling plainly again
 FREE_ERROR, ERROR_MEMORY = 0.1, 0.05  # m/s of a wheel that rolls freely, and s for which that error lasts
 SLIP_PER_PASCAL = 4e-9  # what a braked wheel may slip
@@ -45,9 +46,11 @@ class SlidingSpeedFilter(SpeedFilter):
     predicted: float = state(0.0, "m/s", "The speed before this sample's corrections")
     slipping: list[float] = per_wheel(state(0.0, "1", "1 while a wheel's slip is regulated; the owner sets it"))
 
-    def slide(self, gain: float, hardness: float, disturbed: bool, dt: float) -> None:
-        """Call this before `predict`. `gain` is r·w, and `hardness` rises from 0 to 1 as the car corners harder."""
-        self.speed = self.speed + outside(gain, SMALL_GAIN) * dt
+    def slide(self, yaw_rate: float, sideways: float, hardness: float, disturbed: bool, dt: float) -> None:
+        """Call this before `predict`. `hardness` rises from 0 to 1 as the car corners harder."""
+        self.speed = self.speed + outside(yaw_rate * sideways, SMALL_GAIN) * dt
+        turning = SLOPE_DRIFT * outside(yaw_rate, SMALL_YAW_RATE)
+        self.distrust((1 - hardness) * turning * turning * dt)
         self.covariance[0] = self.covariance[0] + hardness * CORNERING_DRIFT**2 * dt
         self.calm_time = where(disturbed, 0.0, self.calm_time + dt)
 

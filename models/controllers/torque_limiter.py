@@ -23,7 +23,7 @@ class TorqueLimiter(Model):
     gain: float = parameter(0.8, "1/s", "Acceleration that is taken away per excess of slip speed", 0, 100)
     integral_gain: float = parameter(0.7, "1/s2", "Rate at which more is taken, per excess", 0.01, 1000)
     foresight: float = parameter(0.15, "s", "How far ahead the slip speed is judged, for an engine's lag", 0, 1)
-    motor_foresight: float = parameter(0.0, "s", "The same for a motor, in which more would shake the shafts", 0, 1)
+    motor_foresight: float = parameter(0.025, "s", "The same for a motor, in which more would shake the shafts", 0, 1)
     yaw_weight: float = parameter(15, "m/rad", "Excess of slip speed that an error of yaw rate counts as", 0, 1000)
 
     engaged: float = state(0.0, "1", "1 while there is a limit")

@@ -30,6 +30,7 @@ class YawBraking(Model):
 
     dead_band: float = parameter(0.07, "rad/s", "Excess of yaw rate that is left to the driver", 0, 10)
     dead_share: float = parameter(0.1, "1", "Further such excess, as a share of the reference", 0, 10)
+    calm_band: float = parameter(0.05, "rad/s", "Further such excess at first, while the road holds the car", 0, 10)
     alert_share: float = parameter(0.5, "1", "Share of that dead band which is lost after an intervention", 0, 1)
     rear_angle: float = parameter(0.05, "rad", "Rear slip angle that is left to the driver, with no grip", 0, 2)
     rear_angle_grip: float = parameter(0.05, "rad", "Further such angle, for each g of grip", 0, 2)
@@ -53,6 +54,7 @@ class YawBraking(Model):
         self, motion: MotionMonitor, reference: YawReference, slide: SideslipEstimator, enabled: bool, dt: float
     ) -> None:
         band = (self.dead_band + self.dead_share * abs(reference.yaw_rate)) * (1 - self.alert_share * self.alert)
+        band = band + (1 - self.alert) * maximum(self.calm_band - reference.unheld, 0.0)
         way, allowed = sign(slide.rear), self.rear_angle + self.rear_angle_grip * reference.grip / GRAVITY
         beyond = maximum(abs(slide.rear) - allowed, 0.0)
         sliding = way * clip(beyond - self.foresight * way * slide.rate, 0.0, 2 * beyond)

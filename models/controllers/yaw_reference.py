@@ -35,6 +35,7 @@ class YawReference(Model):
     excess: float = state(0.0, "rad/s", "By how much the car turns faster than it should; positive to the left")
     lack: float = state(0.0, "rad/s", "By how much it turns more slowly than it is steered; likewise")
     departure: float = state(0.0, "rad/s", "Distance of the yaw rate from the band, whatever the road")
+    unheld: float = state(0.0, "rad/s", "Size of the yaw rate beyond what the road holds")
     started: float = state()
 
     def update(self, motion: MotionMonitor, speed: float, wheelbase: float, understeer: float, dt: float) -> None:
@@ -50,5 +51,6 @@ class YawReference(Model):
         steered = clip(rate, minimum(self.quick, self.slow), maximum(self.quick, self.slow))
         held = (self.grip + self.grip_margin) / maximum(speed, 1.0)
         self.yaw_rate, self.departure, way = clip(steered, -held, held), abs(steered - rate), sign(rate)
+        self.unheld = maximum(abs(rate) - held, 0.0)
         self.excess = way * clip(way * (rate - self.yaw_rate), 0.0, abs(rate))
         self.lack = way * maximum(way * (steered - rate), 0.0)
