@@ -137,7 +137,12 @@ def _spread_plot(result: Robustness, over: str) -> Figure:
         if known.any():
             look = style(place)
             traces.append(line(100 * excess[known], beyond[known], name, look["colour"], look["dash"], points=1000))
-    return chart(traces, "Extra distance (%)", "Stops with at least that (%)", yaxis={"type": "log", "dtick": 1})
+    return chart(
+        traces,
+        "Extra distance (%)",
+        "Stops with at least that (%)",
+        yaxis={"type": "log", "dtick": 1, "tickformat": "~g"},
+    )
 
 
 def _weaknesses(result: Robustness, classes: Sequence[StopClass]) -> Iterator[Section]:
@@ -150,10 +155,11 @@ def _weaknesses(result: Robustness, classes: Sequence[StopClass]) -> Iterator[Se
         for place, (name, (over_ideal, _)) in enumerate(excess.items()):
             figures = np.array([100 * percentile(over_ideal[each.members], JUDGED_PERCENTILE) for each in alike])
             bars.append({
-                "type": "bar", "name": name, "x": [each.label for each in alike],
-                "y": np.where(np.isinf(figures), np.nan, figures), "marker": {"color": COLOURS[place % len(COLOURS)]},
+                "type": "bar", "orientation": "h", "name": name, "y": [each.label for each in alike],
+                "x": np.where(np.isinf(figures), np.nan, figures), "marker": {"color": COLOURS[place % len(COLOURS)]},
             })  # fmt: skip
-        plots.append(Plot(chart(bars, "", "Over ideal (%)", 250, xaxis={"type": "category"}), aspect))
+        upright = {"type": "category", "autorange": "reversed"}
+        plots.append(Plot(chart(bars, "Over ideal (%)", "", 200 + 30 * len(bars), yaxis=upright), aspect))
     note = Note(
         f"The extra distance that {JUDGED_PERCENTILE} % of each class's stops do not exceed. "
         "Failed stops can leave a class without a bar."

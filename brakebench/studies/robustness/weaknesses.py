@@ -22,9 +22,9 @@ class Aspect(NamedTuple):
 
 
 def _ranges(name: str, edges: Sequence[float], unit: str, factor: float = 1.0) -> Aspect:
-    between = (f"{low:g} to {high:g}" for low, high in pairwise(edges))
-    labels = [f"under {edges[0]:g}", *between, f"{edges[-1]:g} or more"]
-    return Aspect(name, [edge / factor for edge in edges], [f"{label} {unit}" for label in labels])
+    between = (f"{low:g} to {high:g} {unit}" for low, high in pairwise(edges))
+    labels = [f"under {edges[0]:g} {unit}", *between, f"{edges[-1]:g} {unit} or more"]
+    return Aspect(name, [edge / factor for edge in edges], labels)
 
 
 _SURFACES = sorted(GRIPS, key=lambda name: GRIPS[name].friction)
@@ -41,7 +41,7 @@ ASPECTS = {
     "Grade": Aspect("road.grade", (0, 1e-12), ("downhill", "level", "uphill")),
     "Wheel inertia": _ranges("vehicle.wheel_inertia", (0.8, 1.4, 2.5), "kg·m²"),
     "Valves": Aspect("hydraulics.shortest_pulse", (1e-12,), ("any duty", "pulses of 2 ms or more")),
-    "Sensor delay": _ranges("sensors.delay", (2, 4), "ms", 1000),
+    "Sensor delay": Aspect("sensors.delay", (0.0015, 0.0035), ("1 ms", "2 or 3 ms", "4 or 5 ms")),
 }
 
 

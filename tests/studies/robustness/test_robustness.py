@@ -79,7 +79,7 @@ def test_a_failed_stop_counts_as_the_longest():
 
 def test_a_tire_that_is_too_stiff_for_the_step_gets_half_of_it():
     series = planned_series(60, 1, {"vehicle.preset": "van"})[0]
-    for key, value in {"tire.pkx1": 200, "vehicle.wheel_inertia": 0.7, "road.friction": 1}.items():
+    for key, value in {"tire.pkx1": 200, "vehicle.wheel_inertia": 0.7, "tire.relaxation_length": 0.15}.items():
         series.columns[key][41] = value
     with Workers(1) as workers:
         usual, stiff = parted_by_step(series, workers, "native")
@@ -89,7 +89,7 @@ def test_a_tire_that_is_too_stiff_for_the_step_gets_half_of_it():
 
 
 def test_weak_brakes_are_pressed_until_the_wheels_lock_and_the_command_repeats_that(cli, tmp_path):
-    weak = {**SEDAN, "vehicle.preset": "compact", "brakes.rear.pad_friction": 0.25}
+    weak = {"vehicle.preset": "compact", "brakes.rear.pad_friction": 0.3, "manoeuvre.speed": 25}
     result = bb.robustness("threshold", 8, weak, seed=1, jobs=1)
     rows = result.rows[:8]
     assert not result.runs(LOCKED).unlocked.any()
@@ -99,7 +99,7 @@ def test_weak_brakes_are_pressed_until_the_wheels_lock_and_the_command_repeats_t
     assert repeated(cli, tmp_path, result, "threshold", hardest["stop"]) == hardest["stopping_distance"]
     for row in rows:  # sliding at the locked friction, give or take the pedal's rise and the tire's load
         deceleration = 9.81 * (row["friction"] * row["locked"] + row["road.grade"])
-        assert row["locked_distance"] == pytest.approx((40 / 3.6) ** 2 / 2 / deceleration, rel=0.2, abs=2.5)
+        assert row["locked_distance"] == pytest.approx(25**2 / 2 / deceleration, rel=0.25)
         assert row["over_ideal"] == row["stopping_distance"] / row["ideal_distance"] - 1
     assert sum(each.members.sum() for each in classes_of(result) if each.aspect == "Road") == 8
 
@@ -119,7 +119,7 @@ def test_failed_stops_are_shown_and_kept_also_on_a_cluster(tmp_path):
     distributed = pytest.importorskip("distributed")
     (script := tmp_path / "failing.py").write_text(FAILING, encoding="utf-8")
     local = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None, "local_directory": tmp_path}
-    with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **local) as cluster:
+    with distributed.LocalCluster(n_workers=1, processes=False, threads_per_worker=1, **local) as cluster:
         result = bb.robustness(script, 6, SEDAN, seed=1, jobs=1, scheduler=cluster.scheduler_address)
     failed = [row["stop"] for row in result.rows if "too hard" in row["status"]]
     assert 0 < len(failed) < len(result.rows) == 8
