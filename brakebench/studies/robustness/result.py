@@ -221,7 +221,8 @@ class Robustness:
         """A stop's cells about the references, and what is wrong with those."""
         if stop >= self.samples:
             return {}, []
-        cells, doubts = {}, [NOT_LOCKED] * bool(self._unlocked[stop])
+        cells: dict[str, float | None] = {}
+        doubts = [NOT_LOCKED] * bool(self._unlocked[stop])
         for name, runs in self.references.items():
             if (status := runs.remarks[stop].status) != "ok":
                 doubts.append(f"The reference, {name}, failed. {status}")

@@ -115,6 +115,21 @@ def test_a_stop_of_the_batch_engine_is_repeated_exactly(cli, tmp_path, monkeypat
 
 
 @pytest.mark.slow
+def test_the_references_are_batched_though_the_controller_cannot_be(tmp_path):
+    (script := tmp_path / "failing.py").write_text(FAILING, encoding="utf-8")
+    engines = []
+
+    def stop_after_the_choice(text):
+        engines.extend([text.split()[1]] * text.startswith("Engine:"))
+        if len(engines) == 3:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        bb.robustness(script, 260, SEDAN, seed=1, jobs=1, progress=stop_after_the_choice)
+    assert engines == ["fmus", "batch", "batch"]
+
+
+@pytest.mark.slow
 def test_failed_stops_are_shown_and_kept_also_on_a_cluster(tmp_path):
     distributed = pytest.importorskip("distributed")
     (script := tmp_path / "failing.py").write_text(FAILING, encoding="utf-8")
