@@ -24,9 +24,9 @@ LEAST_STIFFNESS, LARGEST_GUESS = 0.1, 0.5
 class FirstApplication(Model):
     """Guesses the peak slip before any wheel has reached it."""
 
-    reach: float = parameter(1.7, "1", "Peak slip over the slip at which the first slope has the same force", 0.5, 10)
-    least: float = parameter(0.076, "1", "Smallest guess", 0.01, 0.5)
-    speed_error: float = parameter(0.042, "m/s", "Slip speed that is too small to measure", 1e-3, 1)
+    reach: float = parameter(1.69, "1", "Peak slip over the slip at which the first slope has the same force", 0.5, 10)
+    least: float = parameter(0.069, "1", "Smallest guess", 0.01, 0.5)
+    speed_error: float = parameter(0.059, "m/s", "Slip speed that is too small to measure", 1e-3, 1)
 
     peak: float = state(0.0, "1", "The guess")
     stiffness: float = state(0.0, "1", "Friction over slip")

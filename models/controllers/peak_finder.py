@@ -12,7 +12,7 @@ from ..kit.declarations import parameter, part, state
 from ..kit.model import Model
 from ..kit.operations import clip, lag, maximum, where
 from .first_application import FirstApplication
-from .peak_seeker import PeakSeeker
+from .peak_seeker import PeakSeeker, Response
 from .road_watch import RoadWatch
 from .sensor_monitor import NOISE_PEAK
 from .speed_filter import SpeedFilter
@@ -26,17 +26,17 @@ LEAST_PRESSURE = 1e4  # Pa
 class PeakFinder(Model):
     """Keeps the `SpeedFilter`'s peak slip up to date, and gives the wheels their aim."""
 
-    settling: float = parameter(0.08, "s", "Time of ABS after which seeking begins", 0, 2)
-    doubt: float = parameter(0.49, "1", "Relative standard deviation of the first guess", 0, 5)
-    jump_power: float = parameter(0.87, "1", "Power of the grip with which the peak slip changes", 0, 2)
+    settling: float = parameter(0.1, "s", "Time of ABS after which seeking begins", 0, 2)
+    doubt: float = parameter(0.46, "1", "Relative standard deviation of the first guess", 0, 5)
+    jump_power: float = parameter(0.86, "1", "Power of the grip with which the peak slip changes", 0, 2)
     overshoot: float = parameter(1.31, "1", "Multiple of its aim beyond which a wheel has overshot", 1, 10)
     retreat: float = parameter(26, "1/s", "Rate at which the peak slip then falls, per share of lost force", 0, 1e3)
-    deepest_retreat: float = parameter(0.5, "1", "Largest share of the peak slip that one retreat takes", 0.01, 1)
-    retreat_memory: float = parameter(0.5, "s", "Time after which a retreat counts as another", 0.01, 10)
-    distrust: float = parameter(10, "m2/s5", "Growth of the offset's variance, per share of sagging force", 0, 1e4)
-    rough_margin: float = parameter(0.5, "1", "Share that is added to the aim, over the roughness", 0, 20)
+    deepest_retreat: float = parameter(0.43, "1", "Largest share of the peak slip that one retreat takes", 0.01, 1)
+    retreat_memory: float = parameter(0.49, "s", "Time after which a retreat counts as another", 0.01, 10)
+    distrust: float = parameter(12, "m2/s5", "Growth of the offset's variance, per share of sagging force", 0, 1e4)
+    rough_margin: float = parameter(0.51, "1", "Share that is added to the aim, over the roughness", 0, 20)
     margin: float = parameter(0.014, "m/s", "Slip speed that is added to the aim", 0, 2)
-    doubt_margin: float = parameter(0.68, "1", "Standard deviations of the speed that are added too", 0, 5)
+    doubt_margin: float = parameter(0.73, "1", "Standard deviations of the speed that are added too", 0, 5)
     first: FirstApplication = part(FirstApplication)
     road: RoadWatch = part(RoadWatch)
     seeker: PeakSeeker = part(PeakSeeker)
@@ -74,9 +74,10 @@ class PeakFinder(Model):
         forces = [
             wheels.gains.effect(wheel) * maximum(wheels.road_pressure[wheel], LEAST_PRESSURE) for wheel in range(4)
         ]
-        excess = sum(map(lambda force, slip, on: force * on * (slip - peak * speed), forces, slip_speeds, held))
-        deceleration = given_up - estimate.acceleration
-        self.seeker.update(estimate, self.road, deceleration, excess / sum(forces), time - self.settling, dt)
+        weights = [force * on / sum(forces) for force, on in zip(forces, held, strict=True)]
+        excess = sum(weight * (slip - peak * speed) for weight, slip in zip(weights, slip_speeds, strict=True))
+        response = Response(given_up - estimate.acceleration, excess, sum(weights))
+        self.seeker.update(estimate, self.road, response, time - self.settling, dt)
 
         margin = self.margin + NOISE_PEAK * wheels.monitor.noise + self.doubt_margin * estimate.doubt()
         self.aim = (

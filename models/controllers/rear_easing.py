@@ -16,6 +16,7 @@ FIRST = 0.3  # s of ABS before the first look
 SHORTEST, LONGEST = 0.05, 0.5  # s that a look lasts
 CAUGHT_UP = 2.0  # m/s²; a wheel that gains less than this on the car has settled
 SMOOTHING = 0.015  # s, of its speed from then on
+PRESSURE_ERROR = 0.3e5  # Pa
 LAST_SPEED = 1.0  # m/s
 OVERESTIMATE = 1.2  # the road is taken to bear at most this multiple of the wheel's pressure
 
@@ -23,16 +24,16 @@ OVERESTIMATE = 1.2  # the road is taken to bear at most this multiple of the whe
 class RearEasing(Model):
     """Eases a rear brake whenever the speed has grown too doubtful, and corrects the speed by that wheel."""
 
-    share: float = parameter(0.55, "1", "Share of its pressure that the eased wheel keeps", 0, 1)
+    share: float = parameter(0.56, "1", "Share of its pressure that the eased wheel keeps", 0, 1)
     slip: float = parameter(0.24, "1", "Its slip then, as a share of the peak slip", 0, 1)
-    error: float = parameter(0.1, "1", "Standard deviation of that share", 0, 1)
+    error: float = parameter(0.12, "1", "Standard deviation of that share", 0, 1)
     tolerance: float = parameter(
-        0.3, "1", "Doubt of the speed that calls for a look, over the peak's slip speed", 0, 10
+        0.53, "1", "Doubt of the speed that calls for a look, over the peak's slip speed", 0, 10
     )
-    interval: float = parameter(0.55, "s", "Shortest time between two looks", 0, 100)
-    longest_interval: float = parameter(2.3, "s", "Longest time between two looks", 0, 100)
-    last: float = parameter(0.8, "s", "Time before standstill after which none begins", 0, 100)
-    settling: float = parameter(0.022, "s", "Time for which the settled wheel is watched", 0, 0.4)
+    interval: float = parameter(0.58, "s", "Shortest time between two looks", 0, 100)
+    longest_interval: float = parameter(2.78, "s", "Longest time between two looks", 0, 100)
+    last: float = parameter(0.81, "s", "Time before standstill after which none begins", 0, 100)
+    settling: float = parameter(0.019, "s", "Time for which the settled wheel is watched", 0, 0.4)
 
     eased: list[float] = per_wheel(state(0.0, "1", "1 while the wheel is eased"))
     pressure: float = state(0.0, "Pa", "Pressure of the eased wheel")
@@ -46,7 +47,9 @@ class RearEasing(Model):
     ) -> None:
         """`borne` is the pressure that each tire bears at its peak, and `time` how long ABS has been at work."""
         easing, slip_speed = sum(self.eased), estimate.peak * estimate.speed
-        settled = (self._next(wheels.acceleration) - estimate.acceleration < CAUGHT_UP) | (self.settled_time > 0)
+        dumped = self._next(wheels.late_pressure) < OVERESTIMATE * self.pressure + PRESSURE_ERROR
+        caught_up = self._next(wheels.acceleration) - estimate.acceleration < CAUGHT_UP
+        settled = (dumped & caught_up) | (self.settled_time > 0)
         watching = (easing > 0) & (self.time > SHORTEST) & settled
         surprise = self._next(wheels.tread) - (estimate.speed - self.slip * slip_speed)
         self.surprise = lag(self.surprise, surprise, minimum(self.settled_time, SMOOTHING), dt)

@@ -19,12 +19,12 @@ LARGEST_SHAKE = 0.1  # of the variance
 class RoadWatch(Model):
     """Recognises a rough road, a change of surface, and a sharp peak that has been passed."""
 
-    shake_lag: float = parameter(0.019, "s", "Changes of deceleration that are faster than this are roughness", 1e-3, 1)
-    jump: float = parameter(0.54, "1", "Relative change of deceleration that means another surface", 0.01, 10)
-    best_memory: float = parameter(0.63, "s", "Time in which the best deceleration so far is forgotten", 0.01, 100)
-    loss_band: float = parameter(0.046, "1", "Loss from that best which means nothing on an even road", 0, 1)
+    shake_lag: float = parameter(0.021, "s", "Changes of deceleration that are faster than this are roughness", 1e-3, 1)
+    jump: float = parameter(0.58, "1", "Relative change of deceleration that means another surface", 0.01, 10)
+    best_memory: float = parameter(0.71, "s", "Time in which the best deceleration so far is forgotten", 0.01, 100)
+    loss_band: float = parameter(0.04, "1", "Loss from that best which means nothing on an even road", 0, 1)
     loss_band_rough: float = parameter(0.66, "1", "Further such loss, over the roughness", 0, 10)
-    sag_band: float = parameter(0.03, "1", "Lasting loss of deceleration which means nothing", 0, 1)
+    sag_band: float = parameter(0.025, "1", "Lasting loss of deceleration which means nothing", 0, 1)
 
     roughness: float = output("1", "Shaking of the deceleration, as a share of it")
 

@@ -24,16 +24,16 @@ SHORTEST_PULSE = 0.002  # s
 class SlipRegulator(Model):
     """Finds the pressure that brings a wheel to its aim, and the valve command for a pressure."""
 
-    bandwidth: float = parameter(57, "1/s", "Tread acceleration asked for per error in slip speed", 1, 500)
-    observer_lag: float = parameter(0.0093, "s", "Time constant of the estimate of the tire's force", 0, 1)
-    foresight: float = parameter(0.022, "s", "How far ahead the error is judged", 0, 0.2)
-    entry_foresight: float = parameter(0.0066, "s", "The same, before control of the wheel begins", 0, 0.2)
-    boost: float = parameter(0.22, "1", "Share of its pressure that is added for a wheel with no slip at all", 0, 5)
+    bandwidth: float = parameter(60, "1/s", "Tread acceleration asked for per error in slip speed", 1, 500)
+    observer_lag: float = parameter(0.0068, "s", "Time constant of the estimate of the tire's force", 0, 1)
+    foresight: float = parameter(0.024, "s", "How far ahead the error is judged", 0, 0.2)
+    entry_foresight: float = parameter(0.0065, "s", "The same, before control of the wheel begins", 0, 0.2)
+    boost: float = parameter(0.25, "1", "Share of its pressure that is added for a wheel with no slip at all", 0, 5)
     pressure_rate: float = parameter(
-        3.3e7, "Pa/s", "Rate at which the valves are trusted to take pressure back", 1e5, 1e10
+        3.8e7, "Pa/s", "Rate at which the valves are trusted to take pressure back", 1e5, 1e10
     )
-    feed: float = parameter(2.5, "1", "Weight of the aim's own rate of change", 0, 10)
-    dead_band: float = parameter(0.65, "1", "Share of the shortest pulse below which none is given", 0, 1)
+    feed: float = parameter(1.83, "1", "Weight of the aim's own rate of change", 0, 10)
+    dead_band: float = parameter(0.6, "1", "Share of the shortest pulse below which none is given", 0, 1)
 
     engaged: list[float] = per_wheel(state(0.0, "1", "1 while the law, not the driver, sets the pressure"))
     borne: list[float] = per_wheel(state(0.0, "Pa", "Pressure that the tire bears, smoothed"))

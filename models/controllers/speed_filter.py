@@ -39,10 +39,10 @@ SPIN_DOWN = 0.15  # s of braking after which no wheel is taken to spin
 class SpeedFilter(Model):
     """Estimates the speed on slopes, with driven wheels and under ABS. Call `predict`, then `follow`."""
 
-    offset_doubt: float = parameter(0.18, "m/s2", "Standard deviation of the accelerometer's offset at first", 0, 2)
-    pitch_doubt: float = parameter(0.034, "1", "That of the share of its reading that is pitch", 0, 0.2)
-    peak_drift: float = parameter(0.13, "1", "Share by which the peak slip may change in one second", 0, 10)
-    lead_error: float = parameter(0.094, "m/s", "Standard deviation of a wheel that outruns the estimate", 1e-3, 10)
+    offset_doubt: float = parameter(0.14, "m/s2", "Standard deviation of the accelerometer's offset at first", 0, 2)
+    pitch_doubt: float = parameter(0.029, "1", "That of the share of its reading that is pitch", 0, 0.2)
+    peak_drift: float = parameter(0.14, "1", "Share by which the peak slip may change in one second", 0, 10)
+    lead_error: float = parameter(0.087, "m/s", "Standard deviation of a wheel that outruns the estimate", 1e-3, 10)
 
     speed: float = output("m/s", "Estimated speed of the car")
     peak: float = output("1", "Estimated slip of the tire's largest braking force, positive", start=0.1)
@@ -96,6 +96,8 @@ class SpeedFilter(Model):
         outrun = (lead > 0) & (self.braked_time > SPIN_DOWN)
         surprise = where(outrun, lead, shown - self.speed)
         variance = where(outrun, self.lead_error * self.lead_error, error * error * PLAIN_MEMORY / dt)
+        # A lead far beyond the doubt shows that an earlier measurement was wrong, and says little of the offset.
+        self.covariance[0] = maximum(self.covariance[0], where(outrun, lead * lead / 4, 0.0))
         self.run_if((is_plain & steady) | outrun, lambda: self.correct((1.0, 0.0), surprise, variance))
 
     def correct(self, slopes: Sequence[float], surprise: float, variance: float) -> None:

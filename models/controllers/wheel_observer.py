@@ -33,8 +33,8 @@ class WheelObserver(Model):
     """Follows each wheel's speed, acceleration and pressure, and the pressure that its tire would bear."""
 
     track: float = parameter(1.5, "m", "Track width, to allow for yaw", 0.5, 3)
-    smoothing: float = parameter(0.004, "s", "Time constant of the filter on wheel acceleration", 0, 0.2)
-    delay: float = parameter(0.0068, "s", "Time that a pressure takes to show in the wheel's speed", 0, 0.1)
+    smoothing: float = parameter(0.0032, "s", "Time constant of the filter on wheel acceleration", 0, 0.2)
+    delay: float = parameter(0.0058, "s", "Time that a pressure takes to show in the wheel's speed", 0, 0.1)
     brakes: PressureModel = part(PressureModel, rear_slope=0.74)
     monitor: SensorMonitor = part(SensorMonitor)
     gains: BrakeGains = part(BrakeGains)
