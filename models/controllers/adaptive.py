@@ -4,12 +4,13 @@ In each sample it observes the wheels, estimates the speed, and finds the slip s
 Each wheel then gets the lowest of the pressures that the driver, its slip and the limits allow.
 """
 
-from ..kit.declarations import parameter, part, per_wheel, state
-from ..kit.operations import maximum, minimum, where
+from ..kit.declarations import input_, output, parameter, part, per_wheel, state
+from ..kit.operations import lag, maximum, minimum, where
 from .base import Controller
 from .brake_distribution import BrakeDistribution
 from .peak_finder import PeakFinder
 from .rear_easing import RearEasing
+from .regeneration import Regeneration
 from .slip_regulator import UNLIMITED, SlipRegulator
 from .speed_filter import SpeedFilter
 from .wheel_observer import WheelObserver
@@ -17,7 +18,9 @@ from .yaw_limit import YawLimit
 
 PLAIN_TIME = 0.3  # s with no wheel under control, after which the wheels show the speed again
 ENDED_TIME = 0.4  # s likewise, after which ABS has ended
+SETTLED_TIME = 0.3  # s of ABS, after which a rise of the deceleration is one of the grip
 APPLIED = 1e5  # Pa
+IDLE_MOTOR = 0.05  # m/s²
 RETURN, RETURN_FROZEN = 0.1, 0.03  # s after easing in which the wheel's force is still missing, and not yet followed
 
 
@@ -25,9 +28,14 @@ class Adaptive(Controller):
     """Finds the peak of any tire and road, with EBD, a limit on the yaw moment, and regenerative blending."""
 
     steering_ratio: float = parameter(17, "1", "Steering-wheel angle per road-wheel angle", 1, 40)
+    nominal_mass: float = parameter(1100, "kg", "Mass of the empty car", 200, 2e4)
     rear_share: float = parameter(0.97, "1", "Slip of the rear wheels over that of the front", 0.1, 1)
     entry_speed: float = parameter(2.5, "m/s", "Speed below which ABS does not begin", 0, 20)
     cut_off_speed: float = parameter(1.2, "m/s", "Speed below which it ends", 0.5, 20)
+    surge_gain: float = parameter(
+        5, "1", "Share of slip that is added for each factor e by which the grip rises", 0, 20
+    )
+    surge_time: float = parameter(0.035, "s", "Time in which that fades", 0, 10)
     wheels: WheelObserver = part(WheelObserver)
     estimator: SpeedFilter = part(SpeedFilter)
     easing: RearEasing = part(RearEasing)
@@ -35,12 +43,23 @@ class Adaptive(Controller):
     regulator: SlipRegulator = part(SlipRegulator)
     distribution: BrakeDistribution = part(BrakeDistribution)
     yaw: YawLimit = part(YawLimit)
+    regeneration: Regeneration = part(Regeneration)
+
+    motor_torque: float = input_("N.m", "Torque of the motor, summed over the wheels; 0 with an engine")
+    motor_torque_available: float = input_("N.m", "Braking torque that the motor can give, summed over the wheels")
+
+    motor_torque_request: float = output("N.m", "Torque asked of the motor, summed over the wheels; negative brakes")
 
     idle_time: float = state(ENDED_TIME, "s", "Time since a wheel was last held at its peak")
     front_idle_time: float = state(ENDED_TIME, "s", "Likewise, a front wheel")
     abs_time: float = state(0.0, "s", "Time since ABS began")
+    surge: float = state(0.0, "1", "Share of slip that is added, so that the pressure follows a rise of grip quickly")
+    has_motor: float = state(0.0, "1", "1 once a motor has offered to brake")
     held: list[float] = per_wheel(state(0.0, "1", "1 while the wheel follows the aim"))
     before_easing: list[float] = per_wheel(state(0.0, "Pa", "What an eased wheel's tire bore, until it is back; or 0"))
+
+    def initialise(self) -> None:
+        self.regeneration.initialise()
 
     def step(self, dt: float) -> None:
         self.observe(dt)
@@ -63,25 +82,43 @@ class Adaptive(Controller):
         wheels, estimate = self.wheels, self.estimator
         wheels.brakes.update(self.command, self.pressure_master, dt)
         estimate.predict(self.ax, dt)
+        wheels.disturbed = where(self._nominal(abs(self.motor_torque)) > IDLE_MOTOR, 1.0, 0.0)
         wheels.update(self, estimate.speed, estimate.braking(), dt)
         estimate.follow(wheels, self.idle_time > PLAIN_TIME, dt)
         self.easing.update(wheels, estimate, self.regulator.borne, self.abs_time, dt)
         self.finder.update(wheels, estimate, self.held, self._follow_tires(dt), self.abs_time, dt)
+        risen = where(self.abs_time > SETTLED_TIME, maximum(self.finder.road.change, 0.0), 0.0)
+        self.surge = lag(self.surge, 0.0, self.surge_time, dt) + self.surge_gain * risen
+        self.has_motor = where(self.motor_torque_available > 0, 1.0, self.has_motor)
+        self.run_if(self.has_motor > 0, lambda: self._regenerate(dt))
 
     def aims(self) -> list[float]:
         """The slip speed that each wheel may have."""
-        rear = self.rear_share * self.yaw.rear_slip
-        return [self.finder.aim * share for share in (1.0, 1.0, rear, rear)]
+        aim, shares = self.finder.aim * (1 + self.surge), (1.0, 1.0, self.rear_share, self.rear_share)
+        return [aim * share * multiple for share, multiple in zip(shares, self.yaw.slip, strict=True)]
 
     def limits(self, dt: float) -> list[float]:
         """The pressure that each wheel may have, whatever its slip."""
         wheels, estimate = self.wheels, self.estimator
-        self.distribution.update(wheels, estimate.speed, -self.ax, self.front_idle_time < ENDED_TIME, dt)
+        self.distribution.update(wheels, estimate.speed, self.ax, self.front_idle_time < ENDED_TIME, dt)
         self.yaw.feel(self.steer * self.steering_ratio, self.yaw_rate, self.ay, estimate.speed, self.abs_time > 0, dt)
         self.yaw.update(wheels, self.regulator, estimate.speed, dt)
         eased = [where(eased > 0, self.easing.pressure, UNLIMITED) for eased in self.easing.eased]
         trusted = [where(wheels.monitor.fault == 0, limit, UNLIMITED) for limit in map(minimum, eased, self.yaw.limit)]
-        return [*trusted[:2], *(minimum(limit, self.distribution.limit) for limit in trusted[2:])]
+        blended = map(self.regeneration.limit, wheels.brakes.line)
+        return list(map(minimum, trusted, blended, (UNLIMITED, UNLIMITED, *[self.distribution.limit] * 2)))
+
+    def _regenerate(self, dt: float) -> None:
+        wheels, regeneration = self.wheels, self.regeneration
+        forbidden = (wheels.monitor.fault > 0) | (self.idle_time == 0)
+        regeneration.watch(wheels.brakes, self.estimator.speed, minimum(*wheels.tread), forbidden, dt)
+        braking, available = self._nominal(-self.motor_torque), self._nominal(self.motor_torque_available)
+        regeneration.blend(wheels.brakes, braking, available, -self.ax, dt)
+        self.motor_torque_request = -regeneration.request / self._nominal(1.0)
+
+    def _nominal(self, torque: float) -> float:
+        """The deceleration that a braking torque gives the empty car."""
+        return torque / (self.nominal_mass * self.wheel_radius)
 
     def _follow_tires(self, dt: float) -> float:
         """Update what each tire bears, and return the deceleration that is missing because a wheel is eased."""

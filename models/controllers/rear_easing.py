@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from ..kit.declarations import parameter, per_wheel, state
 from ..kit.model import Model
-from ..kit.operations import lag, minimum, where
+from ..kit.operations import lag, maximum, minimum, where
 from .speed_filter import READING_ERROR, SpeedFilter
 from .wheel_observer import WheelObserver
 
@@ -17,6 +17,7 @@ SHORTEST, LONGEST = 0.05, 0.5  # s that a look lasts
 CAUGHT_UP = 2.0  # m/s²; a wheel that gains less than this on the car has settled
 SMOOTHING = 0.015  # s, of its speed from then on
 PRESSURE_ERROR = 0.3e5  # Pa
+BELIEVED = 4.0  # standard deviations of the speed; a wheel that is slower still has not recovered, as when grip drops
 LAST_SPEED = 1.0  # m/s
 OVERESTIMATE = 1.2  # the road is taken to bear at most this multiple of the wheel's pressure
 
@@ -52,6 +53,7 @@ class RearEasing(Model):
         settled = (dumped & caught_up) | (self.settled_time > 0)
         watching = (easing > 0) & (self.time > SHORTEST) & settled
         surprise = self._next(wheels.tread) - (estimate.speed - self.slip * slip_speed)
+        surprise = maximum(surprise, -(BELIEVED * (estimate.doubt() + READING_ERROR) + self.slip * slip_speed))
         self.surprise = lag(self.surprise, surprise, minimum(self.settled_time, SMOOTHING), dt)
         self.settled_time = where(watching, self.settled_time + dt, 0.0)
 

@@ -40,6 +40,7 @@ class WheelObserver(Model):
     gains: BrakeGains = part(BrakeGains)
 
     started: float = state()
+    disturbed: float = state(0.0, "1", "1 while a motor turns the wheels too, so no gain is learned; the owner sets it")
     age: float = state(0.0, "s", "Time between two teeth")
     tread: list[float] = per_wheel(state(0.0, "m/s", "Tread speed, referred to the middle of the car"))
     acceleration: list[float] = per_wheel(state(0.0, "m/s2", "Of the tread"))
@@ -63,7 +64,7 @@ class WheelObserver(Model):
         self.late_deceleration = lag(self.late_deceleration, deceleration, lateness, dt)
 
         self.run_if(
-            (speed > LEARNING_SPEED) & (minimum(*treads) > LEARNING_TREAD),
+            (speed > LEARNING_SPEED) & (minimum(*treads) > LEARNING_TREAD) & (self.disturbed == 0),
             lambda: self.gains.update(self.late_pressure, self.acceleration, self.late_deceleration, dt),
         )
         for wheel, pressure in enumerate(self.late_pressure):

@@ -30,6 +30,7 @@ class Allowance(Model):
     first: float = parameter(0.8, "m/s2", "Allowance that comes at once, at 50 km/h", 0, 100)
     growth: float = parameter(5, "m/s3", "Its growth without strain, at 50 km/h", 0, 1e3)
     relief: float = parameter(0.5, "m/s2", "Allowance that a strain of 1 takes away at once", 0, 100)
+    haste: float = parameter(0.3, "1", "Share by which the strain rises with each further 50 km/h", 0, 100)
     steer: float = parameter(0.4, "1/rad", "Strain per countersteer at the steering wheel", 0, 100)
     sideslip: float = parameter(4, "1/rad", "Strain per sideslip", 0, 1e3)
     drift: float = parameter(3, "s/rad", "Strain per rate of the sideslip", 0, 1e3)
@@ -45,7 +46,8 @@ class Allowance(Model):
 
     def advance(self, side: int, used: float, speed: float, dt: float) -> float:
         """The allowance on the left (0) or on the right (1). It grows only as far as it is `used`."""
-        strain, slowness = -self.strain if side else self.strain, TOWN_SPEED / speed
+        slowness = TOWN_SPEED / speed
+        strain = (-self.strain if side else self.strain) * (1 + self.haste * maximum(1 / slowness - 1, 0.0))
         grown = self.grown[side] + self.growth * slowness * (1 - strain) * dt
         self.grown[side] = clip(grown, 0.0, maximum(used + self.relief * maximum(strain, 0.0), 0.0))
         return maximum(self.first * minimum(slowness, 1.0) + self.grown[side] - self.relief * strain, 0.0)
@@ -57,11 +59,13 @@ class YawLimit(Model):
     ratio: float = parameter(1.4, "1", "Multiple of what the other tire bears that a wheel may always have", 1, 100)
     memory: float = parameter(0.1, "s", "Time in which the most that a tire bore is forgotten", 0, 10)
     slip_yield: float = parameter(1, "1", "Share of the rear slip that is given up for each g of cornering", 0, 5)
+    steer_yield: float = parameter(0.2, "1/rad", "Likewise of the front slip, for the steering wheel's angle", 0, 5)
+    grip_slip: float = parameter(0.2, "s2/m", "Share of slip that a front wheel gains for its allowance", 0, 5)
     front: Allowance = part(Allowance)
     rear: Allowance = part(Allowance, first=0.2, growth=1.5, relief=0.3, steer=0.1, sideslip=14)
 
     limit: list[float] = per_wheel(state(UNLIMITED, "Pa"))
-    rear_slip: float = state(1.0, "1", "Share of their aim that the rear wheels keep")
+    slip: list[float] = per_wheel(state(1.0, "1", "Multiple of the common aim that the wheel may have"))
     borne: list[float] = per_wheel(state(0.0, "Pa", "The most that the tire has borne lately"))
     lateral_speed: float = state(0.0, "m/s")
 
@@ -72,7 +76,9 @@ class YawLimit(Model):
         speed = maximum(speed, SLOWEST)
         for axle in (self.front, self.rear):
             axle.feel(steering_wheel, self.lateral_speed / speed, sliding / speed, ay, dt)
-        self.rear_slip = maximum(1 - self.slip_yield * abs(ay) / GRAVITY, LEAST_REAR_SLIP)
+        front = 1 / (1 + self.steer_yield * abs(steering_wheel))
+        rear = maximum(1 - self.slip_yield * abs(ay) / GRAVITY, LEAST_REAR_SLIP)
+        self.slip = [*(front * (1 + self.grip_slip * grown) for grown in self.front.grown), rear, rear]
 
     def update(self, wheels: WheelObserver, regulator: SlipRegulator, speed: float, dt: float) -> None:
         """Set `limit`."""
