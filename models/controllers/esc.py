@@ -5,7 +5,7 @@ From those come the pressure that single wheels get beyond the driver's, and a l
 regulator of the ABS keeps every wheel at the slip that it may have, whoever brakes it.
 """
 
-from ..kit.declarations import NEVER, input_, output, parameter, part
+from ..kit.declarations import NEVER, output, parameter, part
 from ..kit.operations import maximum, where
 from .adaptive import APPLIED, Adaptive
 from .motion_monitor import MotionMonitor
@@ -22,7 +22,6 @@ class Esc(Adaptive):
     """All of adaptive, with single-wheel braking against oversteer and understeer, and a limit on drive torque."""
 
     wheelbase: float = parameter(2.58, "m", "Wheelbase", 1, 10)
-    nominal_mass: float = parameter(1100, "kg", "Mass of the empty car", 200, 2e4)
     nominal_understeer: float = parameter(4e-4, "rad.s2/m", "Understeer gradient of the empty car", -1, 1)
     least_speed: float = parameter(4, "m/s", "Speed below which no wheel is braked singly", 3, 100)
     wheels: SlidingWheels = part(SlidingWheels)
@@ -32,8 +31,6 @@ class Esc(Adaptive):
     sideslip: SideslipEstimator = part(SideslipEstimator)
     braking: YawBraking = part(YawBraking)
     traction: TorqueLimiter = part(TorqueLimiter)
-
-    motor_torque: float = input_("N.m", "Torque of the motor, summed over the wheels; 0 with an engine")
 
     pressure_request: float = output("Pa", "Pressure to build without the pedal")
     drive_torque_limit: float = output("N.m", "Largest drive torque, summed over the wheels", start=NEVER)
@@ -51,6 +48,8 @@ class Esc(Adaptive):
         wheels.slip_angle, wheels.motion_fault = self.sideslip.front, motion.fault
         # A wheel that is braked singly says nothing of the tires' peak, so without the pedal ABS has not begun.
         self.abs_time = where(self._is_braking() | (self.estimator.calm_time >= CALM_TIME), self.abs_time, 0.0)
+        regeneration = self.regeneration  # it must neither take the pumps for the pedal, nor add to a slide
+        regeneration.withdrawn = where(braking.size() > 0, regeneration.calm + dt, regeneration.withdrawn)
         super().observe(dt)
 
         speed = self.estimator.speed
@@ -62,10 +61,9 @@ class Esc(Adaptive):
         wheels.brakes.add(braking.pressures())
         self.pressure_request = wheels.brakes.request
 
-        yaw_error = maximum(abs(braking.oversteer), abs(braking.understeer))
         traction.has_motor = where(self.motor_torque != 0, 1.0, traction.has_motor)
         may_limit = is_sound & (self.abs_time == 0)
-        traction.update(maximum(*wheels.tread) - speed, speed, self.ax, yaw_error, may_limit, dt)
+        traction.update(maximum(*wheels.tread) - speed, speed, self.ax, braking.size(), may_limit, dt)
         self.drive_torque_limit = traction.limit(self.nominal_mass, self.wheel_radius)
 
     def aims(self) -> list[float]:

@@ -20,6 +20,7 @@ class TorqueLimiter(Model):
 
     spin: float = parameter(0.8, "m/s", "Slip speed that a driven wheel may have at rest", 0.05, 100)
     slip: float = parameter(0.05, "1", "Further slip speed, as a share of the speed", 0, 1)
+    entry: float = parameter(0.4, "m/s", "Excess at which the limit begins, which a bump does not reach", 0, 100)
     gain: float = parameter(0.8, "1/s", "Acceleration that is taken away per excess of slip speed", 0, 100)
     integral_gain: float = parameter(0.7, "1/s2", "Rate at which more is taken, per excess", 0.01, 1000)
     foresight: float = parameter(0.15, "s", "How far ahead the slip speed is judged, for an engine's lag", 0, 1)
@@ -43,7 +44,7 @@ class TorqueLimiter(Model):
         level = self.level + rate * clip(error, -LARGEST_ERROR, LARGEST_ERROR) * dt
         self.level = where(self.engaged > 0, maximum(level, 0.0), maximum(self.acceleration, ax))
         goes_on = (self.engaged > 0) & (self.level < self.acceleration + UNUSED)
-        self.engaged = where(enabled & ((error < 0) | goes_on), 1.0, 0.0)
+        self.engaged = where(enabled & ((spare < -self.entry) | (yaw_error > 0) | goes_on), 1.0, 0.0)
         foresight = where(self.has_motor > 0, self.motor_foresight, self.foresight)
         self.allowed = maximum(self.level + self.gain * (error - foresight * (self.lead - before) / dt), 0.0)
 

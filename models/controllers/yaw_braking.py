@@ -68,6 +68,10 @@ class YawBraking(Model):
         most = where(wanted * now >= now * now, UNDERSTEER_RISE, UNDERSTEER_FALL) * dt
         self.understeer = where(enabled, clip(wanted, now - most, now + most), 0.0)
 
+    def size(self) -> float:
+        """The size of the oversteer or the understeer that is braked against; 0 while there is none."""
+        return maximum(abs(self.oversteer), abs(self.understeer))
+
     def pressures(self) -> list[float]:
         """What each wheel is to have beyond the driver's pressure."""
         front, rear = self.front_gain * self.oversteer, self.rear_gain * self.understeer

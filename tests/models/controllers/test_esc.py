@@ -101,6 +101,13 @@ def test_it_holds_a_swerve_under_abs():
     assert result.metrics["longest_lock"] < 0.1
 
 
+@pytest.mark.slow
+def test_the_motor_does_not_regenerate_while_a_wheel_is_braked_singly():
+    result = steered("esc", {"vehicle.preset": "electric_suv", "powertrain.lift_off_torque": 600, **BENCH}, 200)
+    assert result["controller.motor_torque_request"].min() == 0
+    assert result["motor_torque"][np.argmax(result["pressure_fl"])] > -60 > -500 > result["motor_torque"].min()
+
+
 @pytest.mark.parametrize("axle", ["front", "rear", "all"])
 def test_the_torque_limit_ends_wheel_spin_and_the_speed_estimate_holds(axle):
     case = {**COMPACT, "road.surface": "snow", "vehicle.driven_axle": axle}
