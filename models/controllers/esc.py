@@ -6,7 +6,7 @@ regulator of the ABS keeps every wheel at the slip that it may have, whoever bra
 """
 
 from ..kit.declarations import NEVER, output, parameter, part
-from ..kit.operations import maximum, where
+from ..kit.operations import maximum, minimum, where
 from .adaptive import APPLIED, Adaptive
 from .motion_monitor import MotionMonitor
 from .sideslip_estimator import SideslipEstimator
@@ -15,6 +15,7 @@ from .torque_limiter import TorqueLimiter
 from .yaw_braking import YawBraking
 from .yaw_reference import YawReference
 
+SLIDING = 0.05  # rad of slip angle at the rear axle
 DRIVEN = 0.3  # m/s²; a car that gains less than this has no wheel spinning for long
 
 
@@ -48,6 +49,9 @@ class Esc(Adaptive):
         wheels.slip_angle, wheels.motion_fault = self.sideslip.front, motion.fault
         # A wheel that is braked singly says nothing of the tires' peak, so without the pedal ABS has not begun.
         self.abs_time = where(self._is_braking() | (self.estimator.calm_time >= CALM_TIME), self.abs_time, 0.0)
+        # Nor do the tires of a sliding car show their peak, so ABS stays at its first guess until the slide is over.
+        slides = is_sound & (abs(self.sideslip.rear) > SLIDING)
+        self.abs_time = where(slides, minimum(self.abs_time, dt), self.abs_time)
         regeneration = self.regeneration  # it must neither take the pumps for the pedal, nor add to a slide
         regeneration.withdrawn = where(braking.size() > 0, regeneration.calm + dt, regeneration.withdrawn)
         super().observe(dt)
