@@ -18,19 +18,23 @@ from .wheel_observer import SLOWEST
 RELAXATION = 0.1  # m that a tire rolls before its force follows its slip
 SLIP_ERROR = 0.001
 RELEASED = 0.5e5  # Pa
-LEAST_STIFFNESS, LARGEST_GUESS = 0.1, 0.5
+LEAST_STIFFNESS, LARGEST_GUESS = 0.1, 0.42
 
 
 class FirstApplication(Model):
     """Guesses the peak slip before any wheel has reached it."""
 
-    reach: float = parameter(1.69, "1", "Peak slip over the slip at which the first slope has the same force", 0.5, 10)
-    least: float = parameter(0.069, "1", "Smallest guess", 0.01, 0.5)
-    speed_error: float = parameter(0.059, "m/s", "Slip speed that is too small to measure", 1e-3, 1)
+    reach: float = parameter(1.9, "1", "Peak slip over the slip at which the first slope has the same force", 0.5, 10)
+    least: float = parameter(0.062, "1", "Smallest guess", 0.01, 0.5)
+    speed_error: float = parameter(0.048, "m/s", "Slip speed that is too small to measure", 1e-3, 1)
 
     peak: float = state(0.0, "1", "The guess")
     stiffness: float = state(0.0, "1", "Friction over slip")
     slip_speed: float = state(0.0, "m/s", "Of the axle that slips more, as late as the tire's force")
+
+    def least_peak(self, deceleration: float) -> float:
+        """The slip at which the first slope gives this deceleration. No tire peaks sooner."""
+        return deceleration / GRAVITY / maximum(self.stiffness, LEAST_STIFFNESS)
 
     def update(self, speed: float, treads: Sequence[float], deceleration: float, master: float, dt: float) -> None:
         """The deceleration must be as late as the tread speeds. A master pressure near zero starts afresh."""

@@ -40,6 +40,7 @@ class RearEasing(Model):
     pressure: float = state(0.0, "Pa", "Pressure of the eased wheel")
     time: float = state(0.0, "s", "Time since a look began or ended")
     settled_time: float = state(0.0, "s")
+    gaining: float = state(0.0, "m/s2", "Acceleration of the eased wheel, less that of the car, smoothed")
     surprise: float = state(0.0, "m/s", "Speed of the settled wheel, less that expected")
     left_is_next: float = state()
 
@@ -49,8 +50,9 @@ class RearEasing(Model):
         """`borne` is the pressure that each tire bears at its peak, and `time` how long ABS has been at work."""
         easing, slip_speed = sum(self.eased), estimate.peak * estimate.speed
         dumped = self._next(wheels.late_pressure) < OVERESTIMATE * self.pressure + PRESSURE_ERROR
-        caught_up = self._next(wheels.acceleration) - estimate.acceleration < CAUGHT_UP
-        settled = (dumped & caught_up) | (self.settled_time > 0)
+        gaining = self._next(wheels.acceleration) - estimate.acceleration
+        self.gaining = lag(self.gaining, where(dumped, gaining, 2 * CAUGHT_UP), SMOOTHING, dt)
+        settled = (self.gaining < CAUGHT_UP) | (self.settled_time > 0)
         watching = (easing > 0) & (self.time > SHORTEST) & settled
         surprise = self._next(wheels.tread) - (estimate.speed - self.slip * slip_speed)
         surprise = maximum(surprise, -(BELIEVED * (estimate.doubt() + READING_ERROR) + self.slip * slip_speed))

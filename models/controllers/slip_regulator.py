@@ -27,7 +27,7 @@ class SlipRegulator(Model):
     bandwidth: float = parameter(60, "1/s", "Tread acceleration asked for per error in slip speed", 1, 500)
     observer_lag: float = parameter(0.0068, "s", "Time constant of the estimate of the tire's force", 0, 1)
     foresight: float = parameter(0.024, "s", "How far ahead the error is judged", 0, 0.2)
-    entry_foresight: float = parameter(0.0065, "s", "The same, before control of the wheel begins", 0, 0.2)
+    entry_foresight: float = parameter(0.008, "s", "The same, before control of the wheel begins", 0, 0.2)
     boost: float = parameter(0.25, "1", "Share of its pressure that is added for a wheel with no slip at all", 0, 5)
     pressure_rate: float = parameter(
         3.8e7, "Pa/s", "Rate at which the valves are trusted to take pressure back", 1e5, 1e10

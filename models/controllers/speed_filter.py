@@ -108,7 +108,11 @@ class SpeedFilter(Model):
         self.pitch, self.peak = clip(pitch, 0.0, LARGEST_PITCH), clip(peak, LEAST_PEAK, LARGEST_PEAK)
 
     def distrust(self, variance: float) -> None:
-        """Add to the offset's variance, and to the speed's as if that error had already acted for a while."""
+        """Add to the offset's variance, and to the speed's as if that error had already acted for a while.
+
+        `variance` holds for braking at 1 g. It counts for less on a slippery road, which is seldom steep.
+        """
+        variance = variance * minimum(abs(self.acceleration) / GRAVITY, 1.0)
         for place, weight in ((0, DISTRUST_TIME**2), (1, -DISTRUST_TIME), (4, -DISTRUST_TIME), (5, 1.0)):
             self.covariance[place] = self.covariance[place] + weight * variance
 
