@@ -21,6 +21,7 @@ nav:
       - property-files.md
       - balance.md
       - controllers.md
+      - adaptive.md
       - stability-control.md
       - swapping.md
       - own-models.md
