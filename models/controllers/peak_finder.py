@@ -70,7 +70,7 @@ class PeakFinder(Model):
         self.first.run_if(
             time <= self.settling, lambda: self.first.update(speed, wheels.tread, wheels.late_deceleration, master, dt)
         )
-        self.road.update(-estimate.acceleration, seeking, overshoot > 0, dt)
+        self.road.update(estimate.felt, seeking, overshoot > 0, dt)
         estimate.distrust(self.distrust * self.road.sag * (1 - overshoot) * dt)
 
         room = maximum(1 - (1 - self.retreated) / self.deepest_retreat, 0.0)
@@ -95,7 +95,7 @@ class PeakFinder(Model):
         ]
         weights = [force * on / sum(forces) for force, on in zip(forces, held, strict=True)]
         excess = sum(weight * (slip - peak * speed) for weight, slip in zip(weights, slip_speeds, strict=True))
-        response = Response(given_up - estimate.acceleration, excess, sum(weights))
+        response = Response(given_up + estimate.felt, excess, sum(weights))
         self.seeker.update(estimate, self.road, response, time - self.settling, dt)
 
         margin = self.margin + NOISE_PEAK * wheels.monitor.noise + self.doubt_margin * estimate.doubt()

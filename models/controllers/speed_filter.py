@@ -21,7 +21,7 @@ from ..kit.operations import GRAVITY, clip, lag, maximum, minimum, sqrt, where
 from .sensor_monitor import NOISE_PEAK
 from .wheel_observer import WheelObserver
 
-PEAK_VARIANCE = 15  # its place in the covariance
+OFFSET_VARIANCE, PEAK_VARIANCE = 5, 15  # their places in the covariance
 PITCH, LARGEST_PITCH = 0.055, 0.2
 LEAST_PEAK, LARGEST_PEAK = 0.045, 0.7
 READING_ERROR = 0.02  # m/s; what is left of a wheel's error when it has no noise
@@ -33,7 +33,10 @@ PLAIN_SLIP = 0.04  # slip per g of a tire well below its peak
 PLAIN_ACCELERATION = 8.0  # m/s²; a wheel that parts from the car faster than this is not rolling plainly
 PLAIN_ERROR, PLAIN_ERROR_PER_PASCAL, PLAIN_MEMORY = 0.03, 2e-7, 0.2  # m/s, m/(s·Pa), and s for which that error lasts
 DISTRUST_TIME = 0.6  # s
-SPIN_DOWN = 0.15  # s of braking after which no wheel is taken to spin
+DRIVING = 0.3  # m/s² of forward force, from which a fast wheel is taken to spin
+SPIN_DOWN = 2.0  # s without that force, after which it no longer is
+ALL_SPIN, NO_LIMIT = 0.4, 1e9  # m/s by which even the slowest wheel leads, if all four spin
+GRADE_DOUBT, LARGEST_SURPRISE = 50.0, 0.04  # 1/s³, and m²/s²
 
 
 class SpeedFilter(Model):
@@ -52,8 +55,9 @@ class SpeedFilter(Model):
     pitch: float = state(PITCH)
     covariance: list[float] = array(16, state(description="Of speed, offset, pitch and peak"))
     acceleration: float = state(0.0, "m/s2")
-    coasting: float = state(0.0, "m/s2", "Deceleration with no brake on")
-    braked_time: float = state(0.0, "s")
+    felt: float = state(0.0, "m/s2", "Deceleration by the tires and the air, without that of the grade")
+    coasting: float = state(0.0, "m/s2", "That with no brake on")
+    spin_time: float = state(0.0, "s", "Time for which a wheel that outruns the estimate is still taken to spin")
 
     def doubt(self) -> float:
         """The standard deviation of the speed."""
@@ -61,12 +65,12 @@ class SpeedFilter(Model):
 
     def braking(self) -> float:
         """The deceleration that the brakes cause."""
-        return -self.acceleration - self.coasting
+        return self.felt - self.coasting
 
     def predict(self, ax: float, dt: float) -> None:
         """Integrate the accelerometer's reading."""
         reading = ax - self.offset
-        self.acceleration = (1 - self.pitch) * reading
+        self.acceleration, self.felt = (1 - self.pitch) * reading, (self.pitch - 1) * ax
         self.speed = maximum(self.speed + self.acceleration * dt, 0.0)
         drifts = (
             SPEED_DRIFT + SPEED_DRIFT_SHARE * abs(self.acceleration),
@@ -80,25 +84,30 @@ class SpeedFilter(Model):
     def follow(self, wheels: WheelObserver, is_plain: bool, dt: float) -> None:
         """Correct the speed by the wheels. `is_plain` says that no wheel has been near its peak lately."""
         self.run_if(self.started == 0, lambda: self._start(sum(wheels.tread) / 4))
-        pressure = maximum(*wheels.brakes.pressure)
-        coasting = where(
-            pressure < FREE_PRESSURE, lag(self.coasting, -self.acceleration, COASTING_LAG, dt), self.coasting
-        )
+        pressure, fastest, slowest = maximum(*wheels.brakes.pressure), maximum(*wheels.tread), minimum(*wheels.tread)
+        unbraked = pressure < FREE_PRESSURE
+        coasting = where(unbraked, lag(self.coasting, self.felt, COASTING_LAG, dt), self.coasting)
         self.coasting = clip(coasting, 0.0, LARGEST_ROLLING + LARGEST_DRAG * self.speed * self.speed)
-        self.braked_time = where(minimum(*wheels.brakes.line) > FREE_PRESSURE, self.braked_time + dt, 0.0)
 
-        fastest, slowest = maximum(*wheels.tread), minimum(*wheels.tread)
-        guess = PLAIN_SLIP * self.speed * self.braking() / GRAVITY  # of the slip speed; negative under power
-        shown = where(guess < 0, slowest, (fastest + sum(wheels.tread) / 4) / 2) + guess
-        error = PLAIN_ERROR + 3 * abs(guess) + PLAIN_ERROR_PER_PASCAL * pressure
-        steady = maximum(*(abs(each - self.acceleration) for each in wheels.acceleration)) < PLAIN_ACCELERATION
         lead = fastest - NOISE_PEAK * wheels.monitor.noise - READING_ERROR - self.speed
-        outrun = (lead > 0) & (self.braked_time > SPIN_DOWN)
-        surprise = where(outrun, lead, shown - self.speed)
-        variance = where(outrun, self.lead_error * self.lead_error, error * error * PLAIN_MEMORY / dt)
+        driven = self.felt < -DRIVING
+        self.spin_time = where(lead < 0, 0.0, where(driven, SPIN_DOWN, self.spin_time - dt))
+        outrun = (lead > 0) & (self.spin_time <= 0) & (pressure >= FREE_PRESSURE)
+
+        guess = where(unbraked, 0.0, PLAIN_SLIP * self.speed * maximum(self.braking(), 0.0) / GRAVITY)  # slip speed
+        spinning = driven | (self.spin_time > 0)
+        surprise = where(spinning, slowest, (fastest + sum(wheels.tread) / 4) / 2) + guess - self.speed
+        error = PLAIN_ERROR + 3 * guess + PLAIN_ERROR_PER_PASCAL * pressure
+        steady = maximum(*(abs(each - self.acceleration) for each in wheels.acceleration)) < PLAIN_ACCELERATION
+        believed = is_plain & steady & (surprise < where(spinning, ALL_SPIN + self.doubt(), NO_LIMIT))
+        # Free wheels that keep parting from the estimate show another grade.
+        grade = where(believed & unbraked, minimum(surprise * surprise, LARGEST_SURPRISE), 0.0)
+        self.covariance[OFFSET_VARIANCE] = self.covariance[OFFSET_VARIANCE] + GRADE_DOUBT * grade * dt
         # A lead far beyond the doubt shows that an earlier measurement was wrong, and says little of the offset.
         self.covariance[0] = maximum(self.covariance[0], where(outrun, lead * lead / 4, 0.0))
-        self.run_if((is_plain & steady) | outrun, lambda: self.correct((1.0, 0.0), surprise, variance))
+
+        variance = where(outrun, self.lead_error * self.lead_error, error * error * PLAIN_MEMORY / dt)
+        self.run_if(believed | outrun, lambda: self.correct((1.0, 0.0), where(outrun, lead, surprise), variance))
 
     def correct(self, slopes: Sequence[float], surprise: float, variance: float) -> None:
         """Take in a measurement, given its derivatives by the speed and the peak slip."""
