@@ -1,7 +1,8 @@
 """An ABS that finds the peak of whatever tire and road it meets. Its parts and their tuning are provisional.
 
 In each sample it observes the wheels, estimates the speed, and finds the slip speed at which the tires brake best.
-Each wheel then gets the lowest of the pressures that the driver, its slip and the limits allow.
+Each wheel then gets the lowest of the pressures that the driver, its slip and the limits allow. The limits are
+those of `BrakeDistribution`, `YawLimit` and `Regeneration`. After a sensor fault, only the first is left.
 """
 
 from ..kit.declarations import input_, output, parameter, part, per_wheel, state
@@ -20,7 +21,7 @@ PLAIN_TIME = 0.3  # s with no wheel under control, after which the wheels show t
 ENDED_TIME = 0.4  # s likewise, after which ABS has ended
 SETTLED_TIME = 0.3  # s of ABS, after which a rise of the deceleration is one of the grip
 APPLIED = 1e5  # Pa
-IDLE_MOTOR = 0.05  # m/s²
+IDLE_MOTOR = 0.05  # m/s²; a motor that gives the car less than this does not disturb the wheels
 RETURN, RETURN_FROZEN = 0.1, 0.03  # s after easing in which the wheel's force is still missing, and not yet followed
 
 
@@ -32,9 +33,7 @@ class Adaptive(Controller):
     rear_share: float = parameter(0.97, "1", "Slip of the rear wheels over that of the front", 0.1, 1)
     entry_speed: float = parameter(2.5, "m/s", "Speed below which ABS does not begin", 0, 20)
     cut_off_speed: float = parameter(1.2, "m/s", "Speed below which it ends", 0.5, 20)
-    surge_gain: float = parameter(
-        5, "1", "Share of slip that is added for each factor e by which the grip rises", 0, 20
-    )
+    surge_gain: float = parameter(5, "1", "Share of slip that is added when the grip rises by a factor e", 0, 20)
     surge_time: float = parameter(0.035, "s", "Time in which that fades", 0, 10)
     wheels: WheelObserver = part(WheelObserver)
     estimator: SpeedFilter = part(SpeedFilter)
@@ -106,7 +105,8 @@ class Adaptive(Controller):
         eased = [where(eased > 0, self.easing.pressure, UNLIMITED) for eased in self.easing.eased]
         trusted = [where(wheels.monitor.fault == 0, limit, UNLIMITED) for limit in map(minimum, eased, self.yaw.limit)]
         blended = map(self.regeneration.limit, wheels.brakes.line)
-        return list(map(minimum, trusted, blended, (UNLIMITED, UNLIMITED, *[self.distribution.limit] * 2)))
+        distributed = UNLIMITED, UNLIMITED, self.distribution.limit, self.distribution.limit
+        return list(map(minimum, trusted, blended, distributed))
 
     def _regenerate(self, dt: float) -> None:
         wheels, regeneration = self.wheels, self.regeneration

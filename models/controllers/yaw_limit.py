@@ -25,6 +25,7 @@ SLOWEST = 4.0  # m/s; below this nothing follows the speed
 SMOOTHING = 0.02  # s, of the strain
 UPRIGHT = 0.93  # share of the lateral accelerometer's reading that is not the body's roll
 SIDESLIP_MEMORY, IDLE_MEMORY = 5.0, 0.3  # s in which the sideslip is forgotten, with and without a wheel at its peak
+SKID_WEIGHT = 15.0  # of the sideslip beyond `skid`, which stops a spin if the driver does not steer
 LEAST_REAR_SLIP = 0.3  # share of the aim
 
 
@@ -34,7 +35,7 @@ class Allowance(Model):
     first: float = parameter(1.2, "m/s2", "Allowance that comes at once, at 50 km/h", 0, 100)
     growth: float = parameter(3.4, "m/s3", "Its growth without strain, at 50 km/h", 0, 1e3)
     relief: float = parameter(0.1, "m/s2", "Allowance that a strain of 1 takes away at once", 0, 100)
-    haste: float = parameter(2.7, "1", "Share of the strain that rises with the speed's square", 0, 100)
+    haste: float = parameter(3.5, "1", "Share of the strain that rises with the speed's square", 0, 100)
     steer: float = parameter(0.7, "1/rad", "Strain per countersteer at the steering wheel", 0, 100)
     sideslip: float = parameter(2.8, "1/rad", "Strain per sideslip", 0, 1e3)
     drift: float = parameter(1.9, "s/rad", "Strain per rate of the sideslip", 0, 1e3)
@@ -64,11 +65,13 @@ class YawLimit(Model):
 
     ratio: float = parameter(1.4, "1", "Multiple of what the other tire bears that a wheel may always have", 1, 100)
     memory: float = parameter(0.04, "s", "Time in which the most that a tire bore is forgotten", 0, 10)
+    skid: float = parameter(0.08, "rad", "Sideslip beyond which it counts many times over", 0, 2)
+    foresight: float = parameter(0.6, "s", "How far ahead that is judged", 0, 5)
     turn_yield: float = parameter(1, "1", "Share of the rear slip that is given up for each g of cornering", 0, 5)
     steer_yield: float = parameter(0.3, "1/rad", "Share of the front slip that is given up for steering", 0, 5)
     grip_slip: float = parameter(0.22, "s2/m", "Share of slip that a front wheel gains for its allowance", 0, 5)
     front: Allowance = part(Allowance)
-    rear: Allowance = part(Allowance, first=0.16, growth=5.7, relief=0.5, haste=1.6, steer=0.5, sideslip=8.7, drift=3.2)
+    rear: Allowance = part(Allowance, first=0.16, growth=5.7, relief=0.5, haste=3, steer=0.5, sideslip=8.7, drift=3.2)
 
     limit: list[float] = per_wheel(state(UNLIMITED, "Pa"))
     slip: list[float] = per_wheel(state(1.0, "1", "Multiple of the common aim that the wheel may have"))
@@ -80,8 +83,11 @@ class YawLimit(Model):
         sliding, memory = UPRIGHT * ay - speed * yaw_rate, where(in_abs, SIDESLIP_MEMORY, IDLE_MEMORY)
         self.lateral_speed = lag(self.lateral_speed + sliding * dt, 0.0, memory, dt)
         speed = maximum(speed, SLOWEST)
+        sideslip, drift = self.lateral_speed / speed, sliding / speed
+        coming = sideslip + self.foresight * drift
+        skid = coming - clip(coming, -self.skid, self.skid)
         for axle in (self.front, self.rear):
-            axle.feel(steering_wheel, self.lateral_speed / speed, sliding / speed, ay, dt)
+            axle.feel(steering_wheel, sideslip + SKID_WEIGHT * skid, drift, ay, dt)
         front = 1 / (1 + self.steer_yield * abs(steering_wheel))
         rear = maximum(1 - self.turn_yield * abs(ay) / GRAVITY, LEAST_REAR_SLIP)
         self.slip = [*(front * (1 + self.grip_slip * maximum(grown, 0.0)) for grown in self.front.grown), rear, rear]
