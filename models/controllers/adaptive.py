@@ -19,7 +19,7 @@ from .yaw_limit import YawLimit
 
 PLAIN_TIME = 0.3  # s with no wheel under control, after which the wheels show the speed again
 ENDED_TIME = 0.4  # s likewise, after which ABS has ended
-SETTLED_TIME = 0.3  # s of ABS, after which a rise of the deceleration is one of the grip
+SETTLED_TIME = 0.3  # s of ABS, after which the first application is over
 APPLIED = 1e5  # Pa
 IDLE_MOTOR = 0.05  # m/s²; a motor that gives the car less than this does not disturb the wheels
 RETURN, RETURN_FROZEN = 0.1, 0.03  # s after easing in which the wheel's force is still missing, and not yet followed
@@ -33,7 +33,7 @@ class Adaptive(Controller):
     rear_share: float = parameter(0.97, "1", "Slip of the rear wheels over that of the front", 0.1, 1)
     entry_speed: float = parameter(2.5, "m/s", "Speed below which ABS does not begin", 0, 20)
     cut_off_speed: float = parameter(1.2, "m/s", "Speed below which it ends", 0.5, 20)
-    surge_gain: float = parameter(5, "1", "Share of slip that is added when the grip rises by a factor e", 0, 20)
+    surge_gain: float = parameter(3, "1", "Share of slip that is added when the grip rises by a factor e", 0, 20)
     surge_time: float = parameter(0.035, "s", "Time in which that fades", 0, 10)
     wheels: WheelObserver = part(WheelObserver)
     estimator: SpeedFilter = part(SpeedFilter)
@@ -105,8 +105,9 @@ class Adaptive(Controller):
         eased = [where(eased > 0, self.easing.pressure, UNLIMITED) for eased in self.easing.eased]
         trusted = [where(wheels.monitor.fault == 0, limit, UNLIMITED) for limit in map(minimum, eased, self.yaw.limit)]
         blended = map(self.regeneration.limit, wheels.brakes.line)
-        distributed = UNLIMITED, UNLIMITED, self.distribution.limit, self.distribution.limit
-        return list(map(minimum, trusted, blended, distributed))
+        is_first = [(self.abs_time < SETTLED_TIME) & (engaged == 0) for engaged in self.regulator.engaged]
+        rear = [self.distribution.limit_of(wheels, wheel, is_first[wheel]) for wheel in (2, 3)]
+        return list(map(minimum, trusted, blended, [UNLIMITED, UNLIMITED, *rear]))
 
     def _regenerate(self, dt: float) -> None:
         wheels, regeneration = self.wheels, self.regeneration

@@ -36,6 +36,7 @@ class BrakeDistribution(Model):
     entry_speed_lead: float = parameter(0.04, "m/s", "Slip speed that is added to that", 0, 5)
     rate: float = parameter(8e8, "Pa/s", "Rate at which the limit falls, per lead in slip", 0, 1e11)
     lifting_rate: float = parameter(2e7, "Pa/s", "Rate at which it is lifted", 1e5, 1e10)
+    spin_down: float = parameter(28, "m/s2", "Most by which a rear tread may outslow the car before its ABS", 1, 1e4)
     blind_slip: float = parameter(0.025, "1", "Slip that the rear may gain after a sensor fault", 0, 1)
 
     limit: float = state(UNLIMITED, "Pa", "For both rear wheels")
@@ -56,6 +57,12 @@ class BrakeDistribution(Model):
         limit = where(self.limit < UNLIMITED, limit, where(leads, where(lifted, UNLIMITED, pressure), UNLIMITED))
         least = LEAST_PRESSURE + where(blind, BLIND_PRESSURE * maximum(-ax, 0.0), 0.0)
         self.limit = where(limit > wheels.brakes.line[2] + WIND_UP / 2, UNLIMITED, maximum(limit, least))
+
+    def limit_of(self, wheels: WheelObserver, wheel: int, before_abs: bool) -> float:
+        """A sudden application also pauses while a rear wheel slows sharply. It is losing load, and dumps slowly."""
+        spare = maximum(self.spin_down + wheels.acceleration[wheel] + wheels.late_deceleration, 0.0)
+        paused = wheels.brakes.pressure[wheel] + spare / wheels.gains.gain(wheel)
+        return minimum(self.limit, where(before_abs & (wheels.monitor.fault == 0), paused, UNLIMITED))
 
     def _blind_lead(self, wheels: WheelObserver, ax: float, dt: float) -> float:
         """The slip speed that the sounder rear wheel has gained lately, less what it may have."""

@@ -51,7 +51,8 @@ class RearEasing(Model):
         easing, slip_speed = sum(self.eased), estimate.peak * estimate.speed
         dumped = self._next(wheels.late_pressure) < OVERESTIMATE * self.pressure + PRESSURE_ERROR
         gaining = self._next(wheels.acceleration) - estimate.acceleration
-        self.gaining = lag(self.gaining, where(dumped, gaining, 2 * CAUGHT_UP), SMOOTHING, dt)
+        turning = self._next(wheels.tread) > estimate.speed / 2  # a locked wheel gains nothing either
+        self.gaining = lag(self.gaining, where(dumped & turning, gaining, 2 * CAUGHT_UP), SMOOTHING, dt)
         settled = (self.gaining < CAUGHT_UP) | (self.settled_time > 0)
         watching = (easing > 0) & (self.time > SHORTEST) & settled
         surprise = self._next(wheels.tread) - (estimate.speed - self.slip * slip_speed)

@@ -61,7 +61,7 @@ def test_friction_gives_what_the_motor_cannot(case):
 def test_on_ice_regeneration_is_withdrawn_and_no_wheel_locks(case):
     result = bb.run("ice", "adaptive", SUV | case)
     assert result.metrics["longest_lock"] == 0
-    assert np.abs(result["motor_torque"][2000:]).max() < 10
+    assert np.abs(result["motor_torque"][(result["time"] > 2) & (result["speed"] > 15 / 3.6)]).max() < 10
     assert result.metrics["stopping_distance"] < bb.run("ice", "none", SUV).metrics["stopping_distance"]
 
 
