@@ -5,7 +5,7 @@ narrows the swing; it applies only from the first dump on, so that the first app
 """
 
 from ..kit.declarations import parameter, part, per_wheel, state
-from ..kit.operations import where
+from ..kit.operations import minimum, where
 from .base import Controller
 from .slip_target import SlipTarget
 from .speed_estimator import SpeedEstimator
@@ -17,16 +17,17 @@ class BangBang(Controller):
     build_duty: float = parameter(0.15, "1", "Duty of the inlet valve while cycling", 0.01, 1)
     dump_duty: float = parameter(1, "1", "Duty of the outlet valve", 0.01, 1)
     cycle_time: float = parameter(1, "s", "Time without a dump after which the inlet opens fully again", 0, 100)
-    target: SlipTarget = part(SlipTarget)
+    target: SlipTarget = part(SlipTarget, soft_tire=2, rough_road=10)  # its own cycle shakes the car
     estimator: SpeedEstimator = part(SpeedEstimator)
 
     cycling: list[float] = per_wheel(state(0.0, "s", "Time left until the inlet opens fully"))
 
     def step(self, dt: float) -> None:
         self.estimator.update(self, dt)
-        commands = []
+        self.target.update(self.estimator, self, dt)
+        commands, haste = [], self.target.haste()
         for wheel, reserve in enumerate(self.target.reserves(self.estimator, self.ay)):
             self.cycling[wheel] = where(reserve < 0, self.cycle_time, self.cycling[wheel] - dt)
-            build = where(self.cycling[wheel] > 0, self.build_duty, 1.0)
-            commands.append(where(reserve < 0, -self.dump_duty, build))
+            build = where(self.cycling[wheel] > 0, minimum(self.build_duty * haste, 1.0), 1.0)
+            commands.append(where(reserve < 0, -self.dump_duty / haste, build))
         self.command = self.estimator.supervise(commands)

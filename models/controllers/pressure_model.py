@@ -11,11 +11,18 @@ from collections.abc import Sequence
 
 from ..kit.declarations import output, parameter, per_wheel, state
 from ..kit.model import Model
-from ..kit.operations import clip, lag, maximum, sqrt, where
+from ..kit.operations import clip, lag, maximum, minimum, sqrt, where
 
 RATED_DROP = 1e7  # Pa
 LAMINAR_DROP = 1e5  # Pa; below this, flow is proportional to the drop
 SUBSTEPS = 4
+
+
+def whole_pulse(duty: float, shortest_pulse: float, dt: float, dead_band: float = 0.5) -> float:
+    """A duty that an on/off valve can deliver in one period. Less than `dead_band` of the shortest pulse gives none."""
+    shortest = minimum(shortest_pulse / dt, 1.0)
+    pulse = where(duty > 0, maximum(duty, shortest), minimum(duty, -shortest))
+    return where(abs(duty) < dead_band * shortest, 0.0, pulse)
 
 
 class PressureModel(Model):

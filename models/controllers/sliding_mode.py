@@ -28,4 +28,4 @@ class SlidingMode(SlipControl):
         observed = where(self.engaged[wheel] > 0, observed, seen.road_pressure[wheel])
         self.equivalent[wheel] = where(seen.released[wheel] > 0, self.equivalent[wheel], observed)
         switching = self.reaching_rate * clip(error / self.boundary_layer, -1.0, 1.0)
-        return self.equivalent[wheel] + switching / seen.brakes.gain(wheel)
+        return self.equivalent[wheel] + switching / seen.gain(wheel)

@@ -10,12 +10,15 @@ Far short of its target, though, the tire is a stiff spring: a small e then stan
 at low speed. There the error is enlarged in proportion to the pressure and the deceleration.
 
 A law chooses p, and the pressure model finds the valve duty for it. A wheel is left to the driver until it first passes
-its target, and again once the law asks for more than the pedal gives. Each wheel is controlled on its own.
+its target, and again once the law asks for more than the pedal gives. Each wheel is controlled on its own,
+until the car slides and `SlideGuard` lowers the targets.
 """
 
 from ..kit.declarations import parameter, part, per_wheel, state
 from ..kit.operations import GRAVITY, where
 from .base import Controller
+from .pressure_model import whole_pulse
+from .slide_guard import SlideGuard
 from .slip_target import SlipTarget, shortfall
 from .speed_estimator import SpeedEstimator
 
@@ -24,8 +27,10 @@ class SlipControl(Controller):
     """Holds each wheel at a target slip, by the law of a subclass."""
 
     boost: float = parameter(1e-7, "m/(s.Pa)", "Error added per pressure and g, for a wheel with no slip", 0, 1e-5)
+    shortest_pulse: float = parameter(0.002, "s", "Shortest time for which a valve is told to open", 0, 0.1)
     target: SlipTarget = part(SlipTarget)
     estimator: SpeedEstimator = part(SpeedEstimator)
+    guard: SlideGuard = part(SlideGuard)
 
     engaged: list[float] = per_wheel(state(0.0, "1", "1 while the law, not the driver, sets the pressure"))
 
@@ -36,10 +41,15 @@ class SlipControl(Controller):
     def step(self, dt: float) -> None:
         seen, commands = self.estimator, []
         seen.update(self, dt)
-        for wheel, error in enumerate(self.target.reserves(seen, self.ay)):
-            missing = shortfall(error, seen.slip[wheel] * seen.speed) * seen.road_pressure[wheel]
+        self.target.update(seen, self, dt)
+        self.guard.update(seen.speed, self.ay, self.yaw_rate, dt)
+        for wheel, reserve in enumerate(self.target.reserves(seen, self.ay)):
+            slip_speed = seen.slip[wheel] * seen.speed
+            error = reserve - (1 - self.guard.share[wheel]) * (reserve - slip_speed)
+            missing = shortfall(error, slip_speed) * seen.road_pressure[wheel]
             wanted = self.law(wheel, error + self.boost * missing * seen.deceleration / GRAVITY, dt)
             still_engaged = where(wanted >= seen.brakes.line[wheel], 0.0, self.engaged[wheel])
             self.engaged[wheel] = where(error < 0, 1.0, still_engaged)
-            commands.append(where(self.engaged[wheel] > 0, seen.brakes.command_for(wheel, wanted, dt), 1.0))
+            duty = whole_pulse(seen.brakes.command_for(wheel, wanted, dt), self.shortest_pulse, dt)
+            commands.append(where(self.engaged[wheel] > 0, duty, 1.0))
         self.command = seen.supervise(commands)

@@ -23,7 +23,7 @@ class SlipPi(SlipControl):
 
     def law(self, wheel: int, error: float, dt: float) -> float:
         seen = self.estimator
-        proportional = self.bandwidth * error / seen.brakes.gain(wheel)
+        proportional = self.bandwidth * error / seen.gain(wheel)
         gathered = self.integral[wheel] + where(seen.released[wheel] > 0, 0.0, proportional * dt / self.integral_time)
         reset = (self.engaged[wheel] == 0) | (error < -self.reset_error)
         self.integral[wheel] = where(reset, seen.road_pressure[wheel], clip(gathered, 0.0, seen.brakes.line[wheel]))

@@ -1,7 +1,7 @@
 """ABS as production units do it: a cycle of phases, switched by thresholds on wheel acceleration and slip.
 
     APPLY    the inlet is open, as in plain braking, but closes while the wheel slows very sharply
-    DUMP     the wheel is passing the slip threshold: let pressure out until it turns round
+    DUMP     the wheel is passing the slip threshold: let pressure out, ever more, until it turns round
     HOLD     wait while the road spins it up; how hard it does so shows the pressure that the road can bear
     BUILD    go straight back to a little below that pressure, then up in steps until the wheel slips again
 
@@ -15,6 +15,7 @@ from typing import NamedTuple
 from ..kit.declarations import array, parameter, part, state
 from ..kit.operations import floor, maximum, minimum, where
 from .base import Controller
+from .pressure_model import whole_pulse
 from .slip_target import SlipTarget
 from .speed_estimator import SpeedEstimator
 
@@ -40,6 +41,7 @@ class Threshold(Controller):
     recovery_time: float = parameter(0.15, "s", "A wheel that would need longer to recover is dumped further", 0.01, 10)
     dump_share: float = parameter(0.1, "1", "How far a dump goes below the pressure that the road bears", 0, 1)
     dump_pressure: float = parameter(1e5, "Pa", "How much further it goes", 0, 5e6)
+    dump_time: float = parameter(0.15, "s", "Time in which a dump deepens to those two", 0, 10)
     rebuild_share: float = parameter(0.97, "1", "Share of the pressure borne that is restored at once", 0.1, 1.2)
     step_share: float = parameter(0.03, "1", "Size of the first step, as a share of the pressure", 1e-3, 1)
     step_pressure: float = parameter(1e4, "Pa", "Further size of that step", 1e3, 5e6)
@@ -48,7 +50,16 @@ class Threshold(Controller):
     yaw_pressure: float = parameter(1.5e6, "Pa", "Difference between the front pressures that may come at once", 0, 5e7)
     yaw_pressure_rate: float = parameter(6e6, "Pa/s", "Rate at which it may grow beyond that", 0, 1e9)
     yaw_cornering: float = parameter(3, "m/s2", "Lateral acceleration above which there is no such delay", 0, 100)
-    target: SlipTarget = part(SlipTarget, slip=0.04, slip_per_g=0.13)
+    shortest_pulse: float = parameter(0.002, "s", "Shortest time for which a valve is told to open", 0, 0.1)
+    target: SlipTarget = part(
+        SlipTarget,
+        slip=0.04,
+        slip_per_g=0.13,
+        soft_tire=2.4,
+        doubt_margin=0.6,
+        tire_first_reach=1.74,
+        tire_first_speed_error=0.08,
+    )
     estimator: SpeedEstimator = part(SpeedEstimator)
 
     phase: list[float] = array(3, state(APPLY))
@@ -60,6 +71,7 @@ class Threshold(Controller):
     def step(self, dt: float) -> None:
         seen = self.estimator
         seen.update(self, dt)
+        self.target.update(seen, self, dt)
         reserves = self.target.reserves(seen, self.ay)
         left, right, *rear = map(Wheel, reserves, seen.wheel_acceleration, seen.brakes.pressure, seen.road_pressure)
         for channel, wheel in enumerate((left, right, self._select_low(*rear))):
@@ -67,7 +79,8 @@ class Threshold(Controller):
             self._set_pressure(channel, wheel, dt)
         self._delay_yaw_moment(dt)
         wanted = [*self.wanted, self.wanted[REAR]]
-        self.command = seen.supervise([seen.brakes.command_for(wheel, wanted[wheel], dt) for wheel in range(4)])
+        duties = [seen.brakes.command_for(wheel, wanted[wheel], dt) for wheel in range(4)]
+        self.command = seen.supervise([whole_pulse(duty, self.shortest_pulse, dt) for duty in duties])
 
     def _select_low(self, left: Wheel, right: Wheel) -> Wheel:
         """The rear wheel that slips more, leaving out one that the estimator has released."""
@@ -78,7 +91,8 @@ class Threshold(Controller):
     def _switch_phase(self, channel: int, wheel: Wheel, dt: float) -> None:
         before = self.phase[channel]
         slowing = where(before == APPLY, 0.0, minimum(wheel.acceleration, 0.0))
-        slipping = wheel.reserve + self.look_ahead * slowing < 0
+        look_ahead = self.look_ahead / (1 + self.target.rise)  # a soft tire's wheel slows sharply but does not run away
+        slipping = wheel.reserve + look_ahead * slowing < 0
         recovering = wheel.acceleration > maximum(self.recovery, -wheel.reserve / self.recovery_time)
 
         phase = where((before == DUMP) & (wheel.acceleration > 0), HOLD, before)
@@ -102,10 +116,13 @@ class Threshold(Controller):
         applied = where(
             wheel.acceleration < -self.hold_deceleration, wheel.pressure, self.estimator.brakes.line[channel]
         )
-        spin_up = minimum(wheel.reserve, 0.0) / self.recovery_time / self.estimator.brakes.gain(channel)
-        dumped = minimum((1 - self.dump_share) * grip - self.dump_pressure + spin_up, wanted)
+        spin_up = minimum(wheel.reserve, 0.0) / self.recovery_time / self.estimator.gain(channel)
+        depth = minimum((time + dt) / maximum(self.dump_time, dt), 1.0)
+        dumped = minimum((1 - depth * self.dump_share) * grip - depth * self.dump_pressure + spin_up, wanted)
         held = where(time == 0, wheel.pressure, wanted)
-        built = where(time == 0, maximum(self.rebuild_share * grip, wheel.pressure), wanted + step)
+        built = where(
+            time == 0, maximum(self.rebuild_share * grip, wheel.pressure), wanted + step * self.target.haste()
+        )
         cycled = where(phase == DUMP, dumped, where(phase == HOLD, held, built))
         self.wanted[channel], self.grip[channel] = where(phase == APPLY, applied, cycled), grip
 

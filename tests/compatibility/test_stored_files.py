@@ -6,6 +6,7 @@ brakebench sweep wet --vary manoeuvre.speed=5..8 --vary valve.type=none,inertia 
 
 import csv
 import json
+import re
 import tomllib
 from pathlib import Path
 
@@ -120,3 +121,17 @@ def test_an_unfinished_sweep_is_not_resumed_with_other_metrics_and_loses_nothing
     assert (tmp_path / "sweep.jsonl").read_bytes() == unfinished
     with pytest.warns(bb.BrakebenchWarning, match="2 of its 4 runs"):
         assert len(bb.load_sweep(tmp_path).rows) == 2
+
+
+def test_a_stored_controller_brakes_as_it_did_in_the_release():
+    result = bb.run(STORED / "run" / "scenario.toml", overrides={"manoeuvre.speed": 25})
+    assert result.metrics["stopping_distance"] == pytest.approx(32.282269, rel=1e-6)  # from a run of that release
+
+
+def test_a_stored_slip_controller_has_its_newer_effects_turned_off(tmp_path):
+    own = 'name = "slip_pi"\nboost = 1e-7\n"target.slip" = 0.03\n'
+    text = re.sub(r'name = "threshold".*?(?="target.slip_per_g")', own, SCENARIO, flags=re.DOTALL)
+    (tmp_path / "old.toml").write_text(text, encoding="utf-8")
+    stored, today = bb.load_scenario(tmp_path / "old.toml"), bb.load_scenario("dry", "slip_pi")
+    for name in ("shortest_pulse", "guard.rear", "target.soft_tire", "estimator.learning"):
+        assert stored[f"controller.{name}"] == 0 < today[f"controller.{name}"]

@@ -83,3 +83,19 @@ def test_in_a_users_controller_it_follows_the_true_speed(scenario, tmp_path):
     moving = true > 15 / 3.6
     assert np.loadtxt(log)[-len(true) :][moving] == pytest.approx(true[moving], rel=0.03, abs=0.3)
     assert result.metrics["first_lock"] is None
+
+
+def test_spinning_driven_wheels_do_not_raise_the_estimate():
+    estimator = bb.SpeedEstimator(pitch_share=0)
+    for time in np.arange(0, 2, DT):
+        speed = 10 + 2 * time
+        feed(estimator, [speed * (1 + min(time, 0.3))] * 2 + [speed] * 2, ax=2)
+    assert estimator.speed == pytest.approx(speed, rel=0.01)
+
+
+@pytest.mark.parametrize("gravity", [-2, 2])
+def test_a_grade_is_learned_while_the_car_rolls(gravity):
+    estimator = bb.SpeedEstimator()
+    for time in np.arange(0, 3, DT):
+        feed(estimator, [20 + gravity * time] * 4)  # the accelerometer of a coasting car feels no grade
+    assert estimator.deceleration == pytest.approx(-gravity, rel=0.05)

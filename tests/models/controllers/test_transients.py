@@ -69,11 +69,11 @@ def test_select_low_brakes_the_rear_wheel_on_asphalt_like_that_on_snow():
 def test_the_yaw_moment_builds_up_at_its_rate():
     def difference(rate):
         result = bb.run("split", "threshold", {"controller.yaw_pressure_rate": rate})
-        return (result["pressure_fr"] - result["pressure_fl"])[500:1500]
+        return (result["pressure_fr"] - result["pressure_fl"])[100:1500]
 
-    slope = np.polyfit(np.arange(1000) * 1e-3, difference(2e6), 1)[0]
+    slope = np.polyfit(np.arange(1000) * 1e-3, difference(2e6)[400:], 1)[0]
     assert slope == pytest.approx(2e6, rel=0.25)
-    assert difference(1e9)[:100].mean() > 2 * difference(2e6)[:100].mean()
+    assert difference(1e9)[:500].mean() > 2 * difference(2e6)[:500].mean()
 
 
 @pytest.mark.parametrize("controller", ["bang_bang", "threshold", "slip_pi", "sliding_mode", "ideal"])
