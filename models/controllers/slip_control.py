@@ -47,7 +47,7 @@ class SlipControl(Controller):
             slip_speed = seen.slip[wheel] * seen.speed
             error = reserve - (1 - self.guard.share[wheel]) * (reserve - slip_speed)
             missing = shortfall(error, slip_speed) * seen.road_pressure[wheel]
-            wanted = self.law(wheel, error + self.boost * missing * seen.deceleration / GRAVITY, dt)
+            wanted = self.law(wheel, error + self.boost * missing * seen.grip() / GRAVITY, dt)
             still_engaged = where(wanted >= seen.brakes.line[wheel], 0.0, self.engaged[wheel])
             self.engaged[wheel] = where(error < 0, 1.0, still_engaged)
             duty = whole_pulse(seen.brakes.command_for(wheel, wanted, dt), self.shortest_pulse, dt)

@@ -39,6 +39,7 @@ FREE_ERROR = 0.03  # m/s; standard deviation of such a wheel's speed
 LONGEST_RELEASE = 0.6  # s
 LARGEST_OFFSET = 1.0  # m/s², on a level road
 USUAL_SURPRISE = 2.0  # standard deviations; a free wheel that is further from the estimate means a grade
+IDLE = 0.5  # a wheel whose `idle` is above this counts as free
 IDLE_PRESSURE, IDLE_LAG = 4e6, 0.1  # Pa that make any braked wheel slip, and s in which one that does not is noticed
 BRAKING_SHARES = (0.3, 0.3, 0.1, 0.1)  # of the car's deceleration, that is lost with each wheel's brake
 DRIVING = 0.3  # m/s²; a reading above this means that wheels are driven
@@ -105,7 +106,7 @@ class SpeedEstimator(Model):
         free = self._sees_free_wheel(dt)
         self.spinning = where(controller.ax > DRIVING, self.spin_time, self.spinning - dt)
         truest = where(self.spinning > 0, minimum(*treads), maximum(*treads))
-        self.run_if(free, lambda: self._allow_for_grade(truest - self.speed))
+        self.run_if(free & (maximum(*self.idle) < IDLE), lambda: self._allow_for_grade(truest - self.speed))
         self._correct(truest, free, dt)
         self._follow_wheels(truest, dt)
         self._plan_release(free, dt)
@@ -125,10 +126,9 @@ class SpeedEstimator(Model):
         return self.brakes.gain(wheel) * self.gain_share[wheel]
 
     def grip(self) -> float:
-        """The deceleration that the car would have with all its brakes."""
-        return self.deceleration / (
-            1 - sum(share * idle for share, idle in zip(BRAKING_SHARES, self.idle, strict=True))
-        )
+        """The deceleration that the car would have with all its brakes, and without a slope that pulls it on."""
+        lost = sum(share * idle for share, idle in zip(BRAKING_SHARES, self.idle, strict=True))
+        return (self.deceleration + clip(-self.offset, 0.0, self.steepest)) / (1 - lost)
 
     def _start(self, treads: list[float]) -> None:
         self.started, self.tread, self.speed = 1.0, treads, maximum(*treads)
@@ -159,7 +159,7 @@ class SpeedEstimator(Model):
         for wheel, (pressure, line) in enumerate(zip(self.brakes.pressure, self.brakes.line, strict=True)):
             pressed = (pressure > maximum(0.9 * line, IDLE_PRESSURE)) & (self.plain_time < PLAIN_TIME)
             rolling = abs(self.speed - self.tread[wheel]) < self.idle_slip * self.speed
-            self.idle[wheel] = lag(self.idle[wheel], where(pressed & rolling, 1.0, 0.0), IDLE_LAG, dt)
+            self.idle[wheel] = where(pressed & rolling, lag(self.idle[wheel], 1.0, IDLE_LAG, dt), 0.0)
 
     def _sees_free_wheel(self, dt: float) -> bool:
         """Whether an unbraked wheel has stopped gaining on the car, for long enough that its sensor would show it.
@@ -170,7 +170,7 @@ class SpeedEstimator(Model):
         slowest = maximum(*self.tread) * (1 - FREE_SPREAD) - 2 * NOISE_PEAK * self.monitor.noise - FREE_ERROR
         spare_times = []
         for wheel, tread in enumerate(self.tread):
-            unbraked = (self.brakes.pressure[wheel] < FREE_PRESSURE * grip) | (self.idle[wheel] > 0.5)
+            unbraked = (self.brakes.pressure[wheel] < FREE_PRESSURE * grip) | (self.idle[wheel] > IDLE)
             caught_up = self.wheel_acceleration[wheel] < FREE_ACCELERATION * sqrt(grip)
             self.free_time[wheel] = where(unbraked & caught_up & (tread > slowest), self.free_time[wheel] + dt, 0.0)
             spare_times.append(self.free_time[wheel] - FREE_TIME - TOOTH_LENGTH / maximum(tread, CRAWLING))

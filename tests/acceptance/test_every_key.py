@@ -58,6 +58,8 @@ EXCEPTIONS = {
     "hydraulics.end_stop": "these cars have stroke to spare",
     "controller.estimator.monitor.*": "limits that only a failing sensor passes",
     "controller.estimator.*release*": "a wheel is released for the speed estimate only in a long stop",
+    "controller.estimator.spin_time": "no wheel is driven",
+    "controller.estimator.idle_slip": "it acts on a lost circuit, under a hard pedal",
 }
 # The environment's agent, or an added subsystem, can work the valves of a car whose own controller is `none`.
 WITHOUT_ABS = (
