@@ -1,6 +1,6 @@
 """Writes the tables of every built-in controller on every built-in scenario into docs/controllers.md.
 
-It reads the `table.csv` of `brakebench compare all --controller all --seeds 5`, from `out` or the folder given.
+It reads the `table.csv` of `brakebench compare all --controller all --seeds 3`, from `out` or the folder given.
 """
 
 import csv

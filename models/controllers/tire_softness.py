@@ -22,7 +22,7 @@ ROLLING, DRAG = 0.06, 4e-4  # deceleration that is not the brakes': m/s², and m
 class TireSoftness(Model):
     """The tire's guessed peak slip, over that of a usual tire with the same grip."""
 
-    first: FirstApplication = part(FirstApplication, reach=1.8, least=0.01, speed_error=0.055)
+    first: FirstApplication = part(FirstApplication, reach=1.8, least=0.01, speed_error=0.04)
 
     softness: float = state()
     speed: float = state(0.0, "m/s", "Of the car, from the accelerometer since the pedal went down")

@@ -15,8 +15,14 @@ EVERY = ("bang_bang", *FIXED_TARGET, "adaptive")
 OVER_LOCKED = {**dict.fromkeys(FIXED_TARGET, 1.12), "bang_bang": 1.15, "adaptive": 1.05}
 SINGLE_SEATER = {
     "vehicle": {
-        **{"mass": 310, "wheelbase": 1.6, "cg_distance": 0.83, "cg_height": 0.3, "wheel_inertia": 0.4},
-        **{"roll_inertia": 32, "pitch_inertia": 105, "yaw_inertia": 135},
+        "mass": 310,
+        "wheelbase": 1.6,
+        "cg_distance": 0.83,
+        "cg_height": 0.3,
+        "wheel_inertia": 0.4,
+        "roll_inertia": 32,
+        "pitch_inertia": 105,
+        "yaw_inertia": 135,
         **{
             axle: {"track": 1.2, "unsprung_mass": 10, "spring_rate": 26e3, "damper_rate": 1200}
             for axle in ("front", "rear")
