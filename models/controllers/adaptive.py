@@ -33,7 +33,7 @@ class Adaptive(Controller):
     rear_share: float = parameter(0.97, "1", "Slip of the rear wheels over that of the front", 0.1, 1)
     entry_speed: float = parameter(2.5, "m/s", "Speed below which ABS does not begin", 0, 20)
     cut_off_speed: float = parameter(1.2, "m/s", "Speed below which it ends", 0.5, 20)
-    surge_gain: float = parameter(3, "1", "Share of slip that is added when the grip rises by a factor e", 0, 20)
+    surge_gain: float = parameter(4, "1", "Share of slip that is added when the grip rises by a factor e", 0, 20)
     surge_time: float = parameter(0.035, "s", "Time in which that fades", 0, 10)
     wheels: WheelObserver = part(WheelObserver)
     estimator: SpeedFilter = part(SpeedFilter)

@@ -23,6 +23,7 @@ SMOOTHING = 0.01  # s
 LEAST_PRESSURE = 2e5  # Pa, below which the rear brakes are never held
 WIND_UP = 3e5  # Pa by which the limit may part from the pressure
 WEAKEST_FRONT = 0.25  # share of a mid-size car's deceleration per pressure, below which the front brakes have failed
+PAUSE_SPEED = 5.0  # m/s, below which a wheel's acceleration is too coarse to pause by
 NOISE_WEIGHT = 20.0  # a sensor counts as sounder for more speed, and for less noise times this
 LEVEL = 0.95  # share of the accelerometer's reading that is not the body's pitch
 BLIND_MEMORY, LARGEST_GAIN = 1.0, 30.0  # s in which a gain of slip speed is forgotten, and m/s
@@ -62,7 +63,8 @@ class BrakeDistribution(Model):
         """A sudden application also pauses while a rear wheel slows sharply. It is losing load, and dumps slowly."""
         spare = maximum(self.spin_down + wheels.acceleration[wheel] + wheels.late_deceleration, 0.0)
         paused = wheels.brakes.pressure[wheel] + spare / wheels.gains.gain(wheel)
-        return minimum(self.limit, where(before_abs & (wheels.monitor.fault == 0), paused, UNLIMITED))
+        may_pause = before_abs & (wheels.monitor.fault == 0) & (wheels.tread[wheel] > PAUSE_SPEED)
+        return minimum(self.limit, where(may_pause, paused, UNLIMITED))
 
     def _blind_lead(self, wheels: WheelObserver, ax: float, dt: float) -> float:
         """The slip speed that the sounder rear wheel has gained lately, less what it may have."""

@@ -74,6 +74,7 @@ def test_after_a_sensor_fault_the_front_locks_and_the_rear_keeps_turning(surface
     assert stop["stopping_distance"] < 1.1 * distance(surface, NO_VALVE, "none")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tire", [{}, GRIPPY], ids=["usual", "grippy"])
 @pytest.mark.parametrize("speed", [50, 130])
 @pytest.mark.parametrize("car", CARS)
