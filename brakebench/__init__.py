@@ -57,6 +57,7 @@ if TYPE_CHECKING:
     from .studies.compare.comparison import compare
     from .studies.distributions import lognormal, normal, uniform
     from .studies.fit.fitting import fit
+    from .studies.regulations.checking import check
     from .studies.replay import replay, replay_controller
     from .studies.robustness.suite import robustness
     from .studies.simulate import simulate
@@ -74,6 +75,7 @@ _HOMES = {
     "prepare": ".runs.running",
     "run": ".execution.single_run",
     "balance": ".studies.balance",
+    "check": ".studies.regulations.checking",
     "compare": ".studies.compare.comparison",
     "fit": ".studies.fit.fitting",
     "replay": ".studies.replay",
@@ -110,6 +112,7 @@ __all__ = [
     "atan",
     "atan2",
     "balance",
+    "check",
     "choice",
     "clip",
     "compare",

@@ -1,0 +1,1 @@
+"""Checks a car against a test plan: a regulation, or a company's own."""

@@ -1,0 +1,182 @@
+"""Runs a test plan on a car. Tests that do not depend on each other run side by side, in waves."""
+
+import math
+import os
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from itertools import product
+from pathlib import Path
+from typing import Any
+
+from ..._support.writing import check_folder
+from ...errors import InputError, collected_warnings, shown, suggestion
+from ...execution.cases import CONTROLLER, Case
+from ...execution.checking import check_cases, check_scripts
+from ...execution.prebuilding import blueprints_of, prebuild
+from ...execution.workers import DEFAULT_TIMEOUT, Workers
+from ...fmus.store import check_backend
+from ...scenario import Scenario, load_scenario
+from .expressions import FAIL, UndecidedError
+from .plan import Plan, Procedure
+from .reading import load_plan
+from .result import CheckResult, Row
+from .scatter import clause_risks, sampled_values
+from .tested_car import tested_car
+from .trial import Report, Trial
+
+MAX_EACH = 200  # combinations of one test's `for_each`
+CARS_AT_ONCE = 64
+
+
+def check(
+    plan: str | os.PathLike[str],
+    scenario: str | os.PathLike[str] | Scenario | None = None,
+    controller: str | os.PathLike[str] | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    backend: str = "native",
+    *,
+    only: str | Sequence[str] = (),
+    vary: Mapping[str, Sequence[Any]] | None = None,
+    samples: int | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    out: str | os.PathLike[str] | None = None,
+    progress: Callable[[str], None] | None = None,
+) -> CheckResult:
+    """Predict how a car does in a regulation (`fmvss135`, `fmvss126`, `r13h`) or in a test plan's TOML file.
+
+    `scenario` gives the car; its manoeuvre, road and faults are set aside. `only` picks tests or clauses, with `*`
+    for any text. `vary` gives keys distributions, from which `samples` further cars are drawn. The tables and the
+    rows' scenarios are written to `out`, if that is given.
+    """
+    tell, only = progress or (lambda _text: None), [only] if isinstance(only, str) else list(only)
+    check_backend(backend)
+    if out is not None:
+        check_folder(Path(out))
+    with collected_warnings() as warnings, Workers(jobs, timeout) as workers:
+        whole = load_plan(plan)
+        chosen = _chosen(whole, only)
+        files = [] if scenario is None or isinstance(scenario, Scenario) else [os.fspath(scenario)]
+        check_scripts(workers, files, {**({CONTROLLER: controller} if controller else {}), **(overrides or {})}.items())
+        car = tested_car(
+            load_scenario(Scenario("car") if scenario is None else scenario, controller, overrides), chosen
+        )
+        values = sampled_values(car, chosen, vary or {}, samples, seed)
+        # Tests drive phases, and may switch the controller off.
+        phased = car.with_values({"phases": [{"pedal_force": 100}]})
+        blueprints = blueprints_of([car, phased, phased.with_values({CONTROLLER: "none"})])
+        prebuild(blueprints, backend, lambda name: tell(f"Building {name}.fmu"))
+        check_cases(workers, [Case(car, backend=backend)])
+
+        runner = _Runner(chosen, workers, backend)
+        (reports,) = runner.run([car], lambda text: tell(f"Testing: {text}"), keeps_runs=True)
+        sampled: list[list[Row]] = []
+        for first in range(0, len(values), CARS_AT_ONCE):
+            cars = [car.with_values(each) for each in values[first : first + CARS_AT_ONCE]]
+            which = f"Sampling: cars {first + 1} to {first + len(cars)} of {len(values)}, "
+            sampled += map(_rows, runner.run(cars, lambda text, which=which: tell(which + text), keeps_runs=False))
+    rows = _rows(reports)
+    kept = [
+        report for report in reports if report.scenario_toml and any(report.findings.file == r.scenario for r in rows)
+    ]
+    fails = ["; ".join(dict.fromkeys(row.clause for row in each if row.verdict == FAIL)) for each in sampled]
+    result = CheckResult(
+        whole, car, rows, {report.findings.file: report.run for report in kept if report.run is not None},
+        {report.findings.file: report.scenario_toml for report in kept}, runner.run_count, only, warnings,
+        dict(vary or {}), clause_risks(sampled),
+        [{**each, "fails": text} for each, text in zip(values, fails, strict=True)],
+    )  # fmt: skip
+    if out is not None:
+        result.save(out)
+    return result
+
+
+def _rows(reports: Sequence[Report]) -> list[Row]:
+    return [row for report in reports for row in report.rows]
+
+
+def _chosen(plan: Plan, only: Sequence[str]) -> Plan:
+    """With only the checks that match, and the tests that those need."""
+
+    def matches(name: str, pattern: str) -> bool:
+        """`S7.14` takes in `S7.14.4`, and `S7.1` does not."""
+        starts = (name[: end.start()] for end in re.finditer(r"[. (]|$", name))
+        return any(fnmatchcase(start.lower(), pattern.strip().lower()) for start in starts)
+
+    names = dict.fromkeys(name for test in plan.tests for each in test.checks for name in (test.name, each.clause))
+    for pattern in only:
+        if not any(matches(name, pattern) for name in names):
+            raise InputError(
+                f"No clause, and no test with checks, matches {shown(pattern)}. {suggestion(pattern, names)}"
+            )
+    tests: list[Procedure] = []
+    for test in reversed(plan.tests) if only else ():
+        checks = [
+            each
+            for each in test.checks
+            if any(map(matches, *zip(*product((test.name, each.clause), only), strict=True)))
+        ]
+        if checks or any(test.name in later.after for later in tests):
+            tests.insert(0, replace(test, checks=tuple(checks)))
+    return replace(plan, tests=tuple(tests)) if only else plan
+
+
+class _Runner:
+    def __init__(self, plan: Plan, workers: Workers, backend: str) -> None:
+        self.plan, self.workers, self.backend, self.run_count = plan, workers, backend, 0
+
+    def run(self, cars: Sequence[Scenario], tell: Callable[[str], None], keeps_runs: bool) -> list[list[Report]]:
+        """The reports of each car, in the plan's order."""
+        tests = self.plan.tests
+        reports: list[dict[str, list[Report]]] = [{} for _ in cars]
+        findings: list[dict[str, Any]] = [{} for _ in cars]
+        while wave := [test for test in tests if test.name not in findings[0] and test.after <= findings[0].keys()]:
+            trials = [
+                (index, *found)
+                for index, test in product(range(len(cars)), wave)
+                for load in test.loads
+                for found in self._trials(cars[index], test, load, findings[index], keeps_runs)
+            ]
+            done = {place: report for place, (_, _, report) in enumerate(trials) if report}
+            waiting = [place for place in range(len(trials)) if place not in done]
+            cases = (Case(cars[trials[place][0]], backend=self.backend, call=trials[place][1]) for place in waiting)
+            stage = f"{len(findings[0]) + 1} to {len(findings[0]) + len(wave)} of {len(tests)} tests"
+            tell(stage)
+            for count, (position, outcome) in enumerate(self.workers.run(cases), start=1):
+                trial = trials[place := waiting[position]][1]
+                done[place] = outcome.value or trial.lost(cars[trials[place][0]], outcome.status)
+                self.run_count += done[place].run_count
+                tell(f"{stage}, {count / len(waiting):.0%}, {self.run_count:,} runs so far, after {trial.label}")
+            for place, (index, trial, _) in enumerate(trials):
+                reports[index].setdefault(trial.test.name, []).append(done[place])
+                holder, key = findings[index], trial.test.name
+                holder, key = (holder.setdefault(key, {}), trial.load) if trial.load else (holder, key)
+                holder[key] = [*holder.get(key, ()), done[place].findings] if trial.number else done[place].findings
+        return [[report for test in tests for report in each[test.name]] for each in reports]
+
+    def _trials(
+        self, car: Scenario, test: Procedure, load: str, findings: Mapping[str, Any], keeps_run: bool
+    ) -> list[tuple[Trial, Report | None]]:
+        """One for each value of `for_each`. If those cannot be had, a single one with its report."""
+        earlier = {name: findings[name] for name in test.after}
+        trial = Trial(replace(self.plan, tests=()), test, load, earlier, keeps_run=keeps_run)
+        if not test.for_each:
+            return [(trial, None)]
+        try:
+            scope = trial.scope(car)
+            lists = [
+                scope(each.removeprefix("=")) if isinstance(each, str) else scope.filled(each)
+                for each in test.for_each.values()
+            ]
+            if (
+                not all(isinstance(each, list | tuple) for each in lists)
+                or not 0 < math.prod(map(len, lists)) <= MAX_EACH
+            ):
+                raise UndecidedError(f"for_each must give lists, with 1 to {MAX_EACH} combinations.")
+        except UndecidedError as error:
+            return [(trial, trial.undecided(error))]
+        combinations = (dict(zip(test.for_each, values, strict=True)) for values in product(*lists))
+        return [(replace(trial, each=each, number=number), None) for number, each in enumerate(combinations, start=1)]

@@ -1,0 +1,128 @@
+"""What a check gives back."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ..._support.writing import Content, write_files
+from ...results.result import Result
+from ...scenario import Scenario
+from ...scenario.stored import check_replaceable
+from ..table import table_csv
+from .expressions import FAIL, NOT_APPLICABLE, NOT_SIMULATED, PASS
+from .plan import Plan
+
+COLUMNS = (
+    "clause", "test", "load", "quantity", "value", "limit", "unit", "verdict", "scenario", "margin", "basis", "note",
+    "warnings",
+)  # fmt: skip
+RISK_COLUMNS = ("clause", "probability", "low", "high", "failing", "undecided", "samples", "smallest_margin")
+ANY_CLAUSE = "any"
+
+
+@dataclass(frozen=True)
+class Row:
+    """One check of one test. Numbers are in SI."""
+
+    clause: str
+    test: str  # with its values of `for_each`
+    load: str
+    quantity: str
+    verdict: str  # pass, fail, not applicable or not simulated
+    value: float | None = None
+    limit: float | None = None  # the nearer of `at_least` and `at_most`
+    unit: str = ""
+    scenario: str = ""  # the file of its deciding run, and the key of that in `CheckResult.runs`
+    margin: float | None = None  # to the limit, as a share of it; negative beyond it, and None for a limit of 0
+    basis: str = ""  # read, memory or choice
+    note: str = ""
+    warnings: tuple[str, ...] = ()
+    at_least: float | None = None
+    at_most: float | None = None
+    title: str = ""  # of the test
+    advice: str = ""
+    is_condition: bool = False  # a rule that the test driver keeps, whose margin says nothing of the car
+
+
+@dataclass(frozen=True)
+class ClauseRisk:
+    """How likely a car from the sampled scatter is to fail a clause. `low` to `high` holds with 95 % confidence."""
+
+    clause: str
+    probability: float
+    low: float
+    high: float
+    failing: int  # of the samples
+    undecided: int  # of those, the ones that fail for want of a value, as when a run failed
+    samples: int
+    smallest_margin: float | None
+
+
+@dataclass(frozen=True, repr=False)
+class CheckResult:
+    """The `rows` of the car as it was given. With `vary`, `risks` and `samples` tell of its scatter."""
+
+    plan: Plan
+    scenario: Scenario  # the car
+    rows: Sequence[Row]
+    runs: Mapping[str, Result]  # the deciding runs by file, with at most 2,000 rows each; a failed one is absent
+    scenario_files: Mapping[str, str]  # their text, by file
+    run_count: int
+    only: Sequence[str] = ()
+    warnings: Sequence[str] = ()
+    vary: Mapping[str, Any] = field(default_factory=dict)
+    risks: Sequence[ClauseRisk] = ()  # for each clause that was simulated, and then for `any`
+    samples: Sequence[Mapping[str, Any]] = ()  # each sampled car's values, and the clauses that it `fails`
+
+    @property
+    def failed(self) -> list[Row]:
+        return [row for row in self.rows if row.verdict == FAIL]
+
+    @property
+    def verdict(self) -> str:
+        """`fail` if any row does. `pass` speaks only of the rows that were simulated."""
+        return _worst(self.rows)
+
+    @property
+    def clauses(self) -> dict[str, str]:
+        """The verdict of each clause, in the same way."""
+        return {row.clause: _worst([each for each in self.rows if each.clause == row.clause]) for row in self.rows}
+
+    @property
+    def summary(self) -> str:
+        """The verdict in a sentence, with the count of each kind of row."""
+        verdicts = [row.verdict for row in self.rows]
+        kinds = (FAIL, PASS, NOT_SIMULATED, NOT_APPLICABLE)
+        counts = ", ".join(f"{verdicts.count(kind)} {kind}" for kind in kinds if kind in verdicts)
+        said = {PASS: "predicted to pass what was simulated", FAIL: "predicted to fail"}.get(self.verdict, self.verdict)
+        partial = f" This is a partial check, of {', '.join(self.only)} only." if self.only else ""
+        return f"{self.plan.title}: {said}. Rows: {counts}.{partial}"
+
+    def smallest_margins(self, count: int = 5) -> list[Row]:
+        """The rows that fail, those without a value first, and then the rows that come nearest to failing."""
+        passed = [row for row in self.rows if row.verdict == PASS and row.margin is not None and not row.is_condition]
+        return sorted([*self.failed, *passed], key=lambda row: (row.margin is not None, row.margin))[:count]
+
+    def save(self, out: str | os.PathLike[str], further: Mapping[str, Content] | None = None) -> None:
+        """Write `table.csv` and `scenarios/`; with `vary`, also `risks.csv` and `samples.csv`."""
+        folder = Path(out)
+        rows = ({**asdict(row), "warnings": "\n".join(row.warnings)} for row in self.rows)
+        files: dict[str, Content] = {"table.csv": table_csv(COLUMNS, rows), **(further or {})}
+        if self.samples:
+            files["risks.csv"] = table_csv(RISK_COLUMNS, map(asdict, self.risks))
+            files["samples.csv"] = table_csv(list(self.samples[0]), self.samples)
+        for file in self.scenario_files:
+            check_replaceable(folder / file)
+        if self.scenario_files:
+            write_files(folder / "scenarios", {Path(file).name: text for file, text in self.scenario_files.items()})
+        write_files(folder, files)
+
+    def __repr__(self) -> str:
+        return f"<{self.summary}>"
+
+
+def _worst(rows: Sequence[Row]) -> str:
+    verdicts = {row.verdict for row in rows}
+    return next((kind for kind in (FAIL, PASS, NOT_SIMULATED) if kind in verdicts), NOT_APPLICABLE)
