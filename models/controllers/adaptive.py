@@ -99,7 +99,9 @@ class Adaptive(Controller):
     def limits(self, dt: float) -> list[float]:
         """The pressure that each wheel may have, whatever its slip."""
         wheels, estimate = self.wheels, self.estimator
-        self.distribution.update(wheels, estimate.speed, self.ax, self.front_idle_time < ENDED_TIME, dt)
+        # EBD gives way to ABS at the front, and to a blend, in which the motor and not a brake makes the rear lead.
+        lift = (self.front_idle_time < ENDED_TIME) | (self.regeneration.kept < 1)
+        self.distribution.update(wheels, estimate.speed, self.ax, lift, dt)
         self.yaw.feel(self.steer * self.steering_ratio, self.yaw_rate, self.ay, estimate.speed, self.abs_time > 0, dt)
         self.yaw.update(wheels, self.regulator, estimate.speed, dt)
         eased = [where(eased > 0, self.easing.pressure, UNLIMITED) for eased in self.easing.eased]

@@ -6,7 +6,7 @@ wheel speeds, so it needs no estimate of the car's speed:
     lead = (slowest front tread − slowest rear tread)/speed,    d(limit)/dt = −rate·lead
 
 Both rear wheels share the limit, so in a turn the inner one sets it, and the outer one keeps side grip. The limit is
-lifted once a front wheel is under ABS, and while the deceleration shows that the front brakes do not work.
+lifted when its owner says so, and while the deceleration shows that the front brakes do not work.
 
 After a sensor fault the front wheels may lock. The sounder rear wheel is then compared with the accelerometer instead.
 """
@@ -44,13 +44,13 @@ class BrakeDistribution(Model):
     lead: float = state(0.0, "m/s", "Slip speed of the rear, less that of the front")
     gained: float = state(0.0, "m/s", "Slip speed that the sounder rear wheel has gained lately")
 
-    def update(self, wheels: WheelObserver, speed: float, ax: float, front_at_peak: bool, dt: float) -> None:
-        """`ax` is the accelerometer's own reading, which a failed wheel sensor cannot spoil."""
+    def update(self, wheels: WheelObserver, speed: float, ax: float, lift: bool, dt: float) -> None:
+        """`ax` is the accelerometer's own reading, which a failed wheel sensor cannot spoil. `lift` ends the limit."""
         pressure, blind = maximum(*wheels.brakes.pressure[2:]), wheels.monitor.fault > 0
         lead = minimum(*wheels.tread[:2]) - minimum(*wheels.tread[2:])
         self.lead = lag(self.lead, where(blind, self._blind_lead(wheels, ax, dt), lead), SMOOTHING, dt)
         speed = maximum(where(blind, maximum(*wheels.tread[2:]), speed), SLOWEST)
-        lifted = (front_at_peak | _front_failed(wheels)) & (wheels.monitor.fault == 0)
+        lifted = (lift | _front_failed(wheels)) & (wheels.monitor.fault == 0)
 
         followed = clip(self.limit - self.rate * self.lead / speed * dt, pressure - WIND_UP, pressure + WIND_UP)
         limit = where(lifted, self.limit + self.lifting_rate * dt, followed)

@@ -28,7 +28,7 @@ def difference(result, plain):
         SUV | {"manoeuvre.pedal_force": 41},
         SUV | {"manoeuvre.pedal_force": 47, "vehicle.payload": 550},
         SUV | {"manoeuvre.pedal_force": 50, "brakes.pad_friction": 0.3},
-        {"powertrain.type": "electric", "manoeuvre.pedal_force": 20},
+        {"powertrain.type": "electric", "manoeuvre.pedal_force": 22, "hydraulics.shortest_pulse": 0.002},
     ],
     ids=str,
 )
