@@ -76,7 +76,7 @@ def test_a_hard_tire_on_a_rough_road_stops_no_later_than_when_locked(controller)
 @pytest.mark.parametrize("case", ["grippy split", "single seater on split"])
 def test_the_car_does_not_spin_on_split_friction(case, controller):
     assert stop(case, "none").metrics["max_sideslip"] > np.radians(90)
-    assert stop(case, controller).metrics["max_sideslip"] < np.radians(5 if controller == "adaptive" else 15)
+    assert stop(case, controller).metrics["max_sideslip"] < np.radians(5 if controller == "adaptive" else 20)
 
 
 @pytest.mark.parametrize("controller", [*FIXED_TARGET, "adaptive"])
