@@ -13,7 +13,7 @@ line has.
 from ..kit.declarations import parameter, per_wheel, state
 from ..kit.model import Model
 from ..kit.operations import clip, lag, maximum, minimum, sqrt, where
-from .pressure_model import PressureModel
+from .pressure_model import PressureModel, whole_pulse
 from .wheel_observer import WheelObserver
 
 UNLIMITED = 1e9  # Pa
@@ -63,6 +63,4 @@ class SlipRegulator(Model):
 
     def command_for(self, brakes: PressureModel, wheel: int, pressure: float, dt: float) -> float:
         """The duty for that pressure. It is no pulse at all, or one that a valve can deliver."""
-        duty, shortest = brakes.command_for(wheel, pressure, dt), minimum(SHORTEST_PULSE / dt, 1.0)
-        pulse = where(duty > 0, maximum(duty, shortest), minimum(duty, -shortest))
-        return where(abs(duty) < self.dead_band * shortest, 0.0, pulse)
+        return whole_pulse(brakes.command_for(wheel, pressure, dt), SHORTEST_PULSE, dt, self.dead_band)
