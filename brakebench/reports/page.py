@@ -13,7 +13,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -31,11 +31,12 @@ class Block:
 
 @dataclass(frozen=True)
 class Note(Block):
-    """A paragraph."""
+    """A paragraph. `lead` sets it large, for the answer with which a page opens."""
 
     kind = "note"
     text: str
     warning: bool = False
+    lead: bool = False
 
 
 @dataclass(frozen=True)
@@ -83,6 +84,27 @@ class Plot(Block):
         return figure_data(self.figure)
 
 
+class Fold(NamedTuple):
+    """A row of `Folds`. Its `remark` always shows, and `opens` is the place of its contents among the `drawers`."""
+
+    cells: Sequence[str]
+    remark: str = ""
+    warning: bool = False
+    opens: int | None = None
+
+
+@dataclass(frozen=True)
+class Folds(Block):
+    """A table whose rows open. Rows may share their contents, which are stored once and drawn only when asked for."""
+
+    kind = "folds"
+    header: Sequence[str]
+    widths: Sequence[float]  # of the columns, in proportion
+    rows: Sequence[Fold]
+    drawers: Sequence[Sequence[Block]] = ()
+    numeric: Collection[int] = ()
+
+
 class Section:
     """A heading over blocks. On a wide screen its plots and tables stand in `columns`. `folded` starts it closed."""
 
@@ -93,7 +115,9 @@ class Section:
 def page(title: str, subtitle: str, sections: Iterable[Section]) -> str:
     """The whole HTML file."""
     sections = list(sections)
-    kinds = {block.kind for section in sections for block in section.blocks}
+    blocks = [block for section in sections for block in section.blocks]
+    blocks += [inner for block in blocks if isinstance(block, Folds) for drawer in block.drawers for inner in drawer]
+    kinds = {block.kind for block in blocks}
     return (
         _environment()
         .get_template("page.html")

@@ -40,7 +40,7 @@ def run_report(result: Result) -> str:
         kind = f"A replay of {PurePath(log).name}"
     return page(
         f"{scenario.name} · {controller}",
-        f"{kind} from {result['speed'][0] * 3.6:.0f} km/h{turn}, on {_road(scenario)}. Car: {_car(scenario)}.",
+        f"{kind} from {result['speed'][0] * 3.6:.0f} km/h{turn}, on {_road(scenario)}. Car: {car_label(scenario)}.",
         [
             _metrics(result),
             *timeline_sections(result),
@@ -90,7 +90,7 @@ def _what_was_run(scenario: Scenario) -> Section:
     summary = [
         ("Scenario", scenario.name),
         ("Controller", controller_label(scenario["controller.name"])),
-        ("Car", _car(scenario)),
+        ("Car", car_label(scenario)),
         ("Road", _road(scenario)),
     ]
     keys = [
@@ -104,7 +104,7 @@ def _what_was_run(scenario: Scenario) -> Section:
     return Section("What was run", *tables, columns=2, folded=len(keys) > MAX_OPEN_KEYS)
 
 
-def _car(scenario: Scenario) -> str:
+def car_label(scenario: Scenario) -> str:
     preset, mass, payload = (scenario[f"vehicle.{name}"] for name in ("preset", "mass", "payload"))
     if scenario["vehicle.fmu"]:
         return PurePath(scenario["vehicle.fmu"]).name

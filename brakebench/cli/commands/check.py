@@ -49,6 +49,7 @@ def command(
     out: OutOption = DEFAULT_OUT,
 ) -> None:
     """Predict how a car does in a braking regulation, or in your own test plan. The exit status is 3 if a row fails."""
+    from ...reports.check_report import check_report
     from ...studies.regulations.checking import check
 
     check_folder(out)
@@ -58,9 +59,9 @@ def command(
             samples=samples, seed=seed, jobs=jobs, timeout=timeout, progress=tell,
         )  # fmt: skip
         tell("Writing the report")
-        result.save(out)
+        result.save(out, {"report.html": check_report(result)})
     _show(result)
-    print(f"\nThis is a prediction, and approves nothing.\nTable: {out / 'table.csv'}")
+    print(f"\nThis is a prediction, and approves nothing.\nReport: {out / 'report.html'}")
     if result.failed:
         raise typer.Exit(A_ROW_FAILS)
 

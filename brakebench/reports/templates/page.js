@@ -74,10 +74,16 @@ const report = (() => {
     setTimeout(() => (button.textContent = "Copy"), 2000);
   }
 
-  for (const button of document.querySelectorAll(".code button")) button.onclick = () => copy(button);
+  function fill(row) {
+    row.append(row.parentNode.querySelectorAll("template")[row.dataset.drawer].content.cloneNode(true));
+    row.querySelectorAll(".plot").forEach(draw);
+  }
+
+  addEventListener("click", ({ target }) => target.matches?.(".code button") && copy(target));
   for (const section of document.querySelectorAll("details")) {
     section.ontoggle = () => {
       if (!section.open) return;
+      if (section.dataset.drawer && section.children.length === 1) return fill(section);
       for (const plot of section.querySelectorAll(".js-plotly-plot")) {
         if (Math.abs(plot._fullLayout.width - plot.clientWidth) > 1) Plotly.Plots.resize(plot);
       }
