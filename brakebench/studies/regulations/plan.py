@@ -7,10 +7,11 @@ from typing import Any
 
 from ...errors import BrakebenchError, InputError
 from ...fmus.scripts.loading import load_script, user_traceback
-from . import adhesion, stops
+from . import adhesion, sine_with_dwell, stops
 
 EVALUATION_MODULES = (
     adhesion,
+    sine_with_dwell,
     stops,
 )
 
