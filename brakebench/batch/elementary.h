@@ -1,4 +1,4 @@
-/* The elementary functions on vectors, from additions, multiplications and divisions alone.
+/* The elementary functions on vectors, from sums, products, fused multiply-adds and quotients alone.
 
 Sources: the arguments are reduced as in Cody and Waite, Software Manual for the Elementary Functions (1980). The exact
 sums and products are those of Dekker, Numerische Mathematik 18 (1971). The polynomials of the sine and the arctangent
@@ -20,15 +20,15 @@ INLINE vec clipped(vec x, double low, double high) {
 /* For an angle within ±π/2. */
 INLINE vec sine_series(vec r) {
     vec z = r * r, z2 = z * z;
-    vec low = (0.008333333333333316 * z - 0.16666666666666666) + z2 * (2.7557319219160833e-06 * z - 0.00019841269841254966);
-    vec high = (1.6058977292642743e-10 * z - 2.505210761669045e-08) + z2 * (2.7314368769379893e-15 * z - 7.643969663988074e-13);
-    return clipped(r + (r * z) * (low + (z2 * z2) * high), -1.0, 1.0);
+    vec low = FMA(z2, FMA(2.7557319219160833e-06, z, -0.00019841269841254966), FMA(0.008333333333333316, z, -0.16666666666666666));
+    vec high = FMA(z2, FMA(2.7314368769379893e-15, z, -7.643969663988074e-13), FMA(1.6058977292642743e-10, z, -2.505210761669045e-08));
+    return clipped(FMA(r * z, FMA(z2 * z2, high, low), r), -1.0, 1.0);
 }
 
-/* An angle within ±π/2 whose sine is ±sin(x − turns·π). The first three parts of π have 33 bits each. */
+/* An angle within ±π/2 whose sine is ±sin(x − turns·π). π is the sum of three doubles. */
 INLINE vec less_turns(vec x, vec turns, vec rounded) {
-    vec r = x - turns * 0x1.921fb54400000p+1 - turns * 0x1.0b4611a600000p-33;
-    return flipped_if_odd(r - turns * 0x1.3198a2e000000p-68 - turns * 0x1.b839a252049c1p-103, rounded);
+    vec r = FMA(turns, -0x1.1a62633145c07p-53, FMA(turns, -PI, x));
+    return flipped_if_odd(FMA(turns, 0x1.f1976b7ed8fbcp-109, r), rounded);
 }
 
 /* A huge angle needs a thousand bits of π. The C library has them. */
@@ -44,14 +44,14 @@ INLINE vec with_huge_angles(vec result, vec x, double (*function)(double)) {
 typedef struct { vec argument, other; } reduced;
 
 INLINE reduced sin_reduced(vec x) {
-    vec rounded = x * (1 / PI) + ROUNDER;
+    vec rounded = FMA(x, 1 / PI, ROUNDER);
     return (reduced){less_turns(x, rounded - ROUNDER, rounded), x};
 }
 
 INLINE vec sin_finished(reduced r) { return with_huge_angles(sine_series(r.argument), r.other, sin); }
 
 INLINE reduced cos_reduced(vec x) {
-    vec rounded = (x * (1 / PI) + 0.5) + ROUNDER;
+    vec rounded = FMA(x, 1 / PI, 0.5) + ROUNDER;
     return (reduced){less_turns(x, (rounded - ROUNDER) - 0.5, rounded), x};
 }
 
@@ -68,10 +68,10 @@ INLINE vec v_arctan(vec x) {
     vec t = ((is_steep ? (vec)0.0 : x) - rise) / (run + (is_flat ? (vec)0.0 : v_absolute(x)));
     vec nearest = rise * (is_steep ? (vec)(PI / 2) : (vec)(PI / 4));
     vec z = t * t, z2 = z * z, z4 = z2 * z2;
-    vec low = (0.19999999999995516 * z - 0.3333333333333333) + z2 * (0.11111111015187018 * z - 0.14285714284665682);
-    vec middle = (0.07692183125376892 * z - 0.0909090457530649) + z2 * (0.05858140904866328 * z - 0.06664510525508936);
-    vec high = (0.03923044778479309 * z - 0.050854078345894844) - z2 * 0.019175404711104935;
-    return nearest + (t + (t * z) * (low + z4 * (middle + z4 * high)));
+    vec low = FMA(z2, FMA(0.11111111015187018, z, -0.14285714284665682), FMA(0.19999999999995516, z, -0.3333333333333333));
+    vec middle = FMA(z2, FMA(0.05858140904866328, z, -0.06664510525508936), FMA(0.07692183125376892, z, -0.0909090457530649));
+    vec high = FMA(z2, -0.019175404711104935, FMA(0.03923044778479309, z, -0.050854078345894844));
+    return nearest + FMA(t * z, FMA(z4, FMA(z4, high, middle), low), t);
 }
 
 INLINE vec v_arctan2(vec y, vec x) {

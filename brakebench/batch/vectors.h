@@ -1,6 +1,6 @@
 /* Vectors of WIDTH doubles, which fill one register, and the operations that a traced model is made of.
 
-Each operation rounds as IEEE 754 prescribes, and no two are fused, so every instruction set gives the same bits.
+Each operation rounds as IEEE 754 prescribes, and only FMA fuses two, so every instruction set gives the same bits.
 A condition is a vector too: a lane has all its bits set where it holds, and none elsewhere. */
 
 #include <math.h>
@@ -52,12 +52,14 @@ typedef void (*OnAList)(wide *values, const int32_t *places, int64_t count);
 #define v_maximum(a, b) ({ vec a_ = a, b_ = b; b_ > a_ ? b_ : a_; }) /* these two choose as Python does */
 #define v_minimum(a, b) ({ vec a_ = a, b_ = b; b_ < a_ ? b_ : a_; })
 
+/* a·b + c with one rounding. Plain code leaves it to the C library. */
+#define FMA(a, b, c) __builtin_elementwise_fma((vec)(a), (vec)(b), (vec)(c))
+
 /* Division is many times slower than anything else. With the divisor's reciprocal at hand, a product and two fused
 multiply-adds give the same correctly rounded quotient, unless it overflows or underflows (Markstein's correction). */
 #if HAS_FMA
 #define v_divide_by_fixed(a, b, reciprocal) \
-    ({ vec near = (a) * (reciprocal); \
-       __builtin_elementwise_fma(__builtin_elementwise_fma(-near, b, a), reciprocal, near); })
+    ({ vec near = (a) * (reciprocal); FMA(FMA(-near, b, a), reciprocal, near); })
 #else
 #define v_divide_by_fixed(a, b, reciprocal) ((a) / (b))
 #endif
