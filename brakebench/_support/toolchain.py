@@ -30,8 +30,8 @@ WINDOWS_FLAGS = (
     "-fno-stack-protector",
 )
 WINDOWS_IMPORTS = {
-    "ucrtbase": "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf exp exp2 expm1 fabs floor fmax "
-    "fmin fmod hypot ldexp log log10 log1p log2 pow remainder round sin sinh sqrt tan tanh trunc "
+    "ucrtbase": "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf exp exp2 expm1 fabs floor "
+    "fma fmax fmin fmod hypot ldexp log log10 log1p log2 pow remainder round sin sinh sqrt tan tanh trunc "
     "acosf asinf atan2f atanf ceilf cosf exp2f expf floorf fmaxf fminf fmodf log10f logf lround lroundf powf roundf "
     "sinf sqrtf tanf tanhf truncf "
     "abs calloc free malloc memcmp memcpy memmove memset qsort realloc strcmp strlen __stdio_common_vsprintf",
