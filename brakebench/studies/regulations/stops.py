@@ -44,12 +44,14 @@ def movement(run: Run, start: float = -math.inf, end: float = math.inf) -> float
     return float(np.ptp(_signals(run, "x", start=start, end=end)[0]))
 
 
-def body_offset(run: Run, front: float, rear: float, width: float) -> float:
+def body_offset(
+    run: Run, front: float, rear: float, width: float, start: float = -math.inf, end: float = math.inf
+) -> float:
     """The furthest that a corner of the body gets from the middle of a straight lane.
 
     The body reaches `front` ahead of the centre of gravity, and `rear` behind it.
     """
-    y, yaw = _signals(run, "y", "yaw")
+    y, yaw = _signals(run, "y", "yaw", start=start, end=end)
     ends = np.maximum(np.abs(y + front * np.sin(yaw)), np.abs(y - rear * np.sin(yaw)))
     return float((ends + width / 2 * np.abs(np.cos(yaw))).max())
 
