@@ -23,7 +23,7 @@ from .wheel_observer import WheelObserver
 
 OFFSET_VARIANCE, PEAK_VARIANCE = 5, 15  # their places in the covariance
 PITCH, LARGEST_PITCH = 0.055, 0.2
-LEAST_PEAK, LARGEST_PEAK = 0.045, 0.7
+LEAST_PEAK, LARGEST_PEAK = 0.03, 0.7
 READING_ERROR = 0.02  # m/s; what is left of a wheel's error when it has no noise
 SPEED_DRIFT, SPEED_DRIFT_SHARE = 0.01, 0.005  # m/s in one second, and further for each m/s² of acceleration
 OFFSET_DRIFT = 0.01  # m/s² in one second
