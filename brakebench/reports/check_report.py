@@ -25,7 +25,7 @@ SHOWN_MARGINS, SHOWN_WARNINGS = 8, 6
 ALL_POINTS = 120_000  # of all curves together, at 11 bytes each
 BASES = {"memory": "unverified", "choice": "our choice"}
 HEADER = ("Clause", "Test", "Quantity", "Value", "Limit", "Margin", "Verdict")
-WIDTHS = (1.2, 2.6, 3.2, 1.2, 1.4, 1.1, 1.1)
+WIDTHS = (1.2, 3.1, 2.7, 1.3, 1.5, 1.35, 1.05)
 # Panels of a run, with their titles where the usual ones do not serve.
 STEERING = {"steering_wheel": "Steering wheel", "yaw_rate": "", "ay": "Lateral acceleration", "sideslip": "Sideslip"}
 BRAKING = {"speeds": "", "deceleration": "", "pedal_force": "Pedal force", "pressure": ""}
@@ -34,10 +34,17 @@ BRAKING = {"speeds": "", "deceleration": "", "pedal_force": "Pedal force", "pres
 def check_report(result: CheckResult) -> str:
     """The whole HTML file."""
     controller = controller_label(result.scenario["controller.name"], short=True)
-    loads = ", ".join(dict.fromkeys(row.load for row in result.rows if row.load))
+    runs = {row.load: result.runs[row.scenario] for row in reversed(result.rows) if row.scenario in result.runs}
+    loads = _listed(
+        row.load + (f" (+{runs[row.load].scenario['vehicle.payload']:.0f} kg)" if row.load in runs else "")
+        for row in result.rows
+        if row.load
+    )
     about = f"Car: {car_label(result.scenario)}. Controller: {controller}." + f" Loads: {loads}." * bool(loads)
+    if result.logs:
+        about = f"The measured runs in {_listed(PurePath(log).name for log in result.logs)}."
     return page(
-        result.plan.title + " · partial check" * bool(result.only),
+        result.plan.title + " · partial check" * bool(result.only or result.logs),
         about,
         [_verdict(result), *_risks(result), *_rows(result), *_left_out(result), _basis(result)],
     )
@@ -65,7 +72,7 @@ def _figure(value: float | None, unit: str) -> str:
 
 
 def _percent(share: float | None, sign: str = "") -> str:
-    return "" if share is None else f"{100 * share:{sign}.1f} %"
+    return "" if share is None else f"{100 * share:{sign}.1f}\N{NO-BREAK SPACE}%"
 
 
 def _cells(row: Row) -> list[str]:
@@ -92,7 +99,7 @@ def _verdict(result: CheckResult) -> Section:
         source += " The plan rests on a paraphrase of unofficial copies of it."
     blocks: list[Block] = [
         Note(result.summary + failing, warning=result.verdict != PASS, lead=True),
-        Note(f"This is a prediction, and approves nothing.{source}"),
+        Note(f"This is {'an evaluation' if result.logs else 'a prediction'}, and approves nothing.{source}"),
     ]
     messages = dict.fromkeys((*result.warnings, *(message for row in result.rows for message in row.warnings)))
     kinds = [alike[0] + f" (and {len(alike) - 1} like it)" * (len(alike) > 1) for alike in by_kind(messages)]
@@ -161,8 +168,9 @@ def _rows(result: CheckResult) -> Iterator[Section]:
 def _drawer(result: CheckResult, file: str, rows: Sequence[Row], points: int) -> list[Block]:
     run = result.runs.get(file)
     advice = dict.fromkeys(row.advice for row in rows if row.verdict == FAIL and row.advice)
+    does = "drives the simulated car as in the log" if result.logs else "repeats the run"
     return [
-        Note(f"{rows[0].title}. In this report's folder, this repeats the run:"),
+        Note(f"{rows[0].title}. In this report's folder, this {does}:"),
         Code(command_line(["run", file, "--out", f"runs/{PurePath(file).stem}"], os.name == "nt")),
         *(Note(text, warning=True) for text in (*rows[0].warnings, *advice)),
         *(_plots(run, points) if run else [Note("The run failed, so it has no traces.")]),
@@ -211,7 +219,7 @@ def _basis(result: CheckResult) -> Section:
         *map(Note, result.plan.notes),
         Note(
             "A rule marked [unverified] is from memory, and one marked [our choice] stands where the text gives no "
-            f"number. The check took {result.run_count:,} runs. table.csv has every row, in SI units."
+            f"number. {result.run_count:,} runs were simulated. table.csv has every row, in SI units."
         ),
         *([Table(("Keys of the car that were set", "Value in SI"), given)] if given else []),
     )

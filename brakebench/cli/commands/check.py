@@ -1,5 +1,6 @@
 """`brakebench check`."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -43,6 +44,9 @@ def command(
     ] = None,
     samples: Annotated[int | None, typer.Option(metavar="N", help="Cars drawn from it; 32 by default.")] = None,
     seed: Annotated[int, typer.Option(metavar="S", help="Chooses the samples.")] = 0,
+    logs: Annotated[
+        list[Path] | None, typer.Option("--log", metavar="FILE", help="Judge a measured log instead. Repeatable.")
+    ] = None,
     backend: BackendOption = "native",
     jobs: JobsOption = None,
     timeout: TimeoutOption = DEFAULT_TIMEOUT,
@@ -56,12 +60,14 @@ def command(
     with progress() as tell:
         result = check(
             plan, scenario, controller, overrides_from(assignments), backend, only=only or (), vary=varied_from(vary),
-            samples=samples, seed=seed, jobs=jobs, timeout=timeout, progress=tell,
+            samples=samples, seed=seed, jobs=jobs, timeout=timeout, progress=tell, logs=logs or (),
         )  # fmt: skip
         tell("Writing the report")
         result.save(out, {"report.html": check_report(result)})
     _show(result)
-    print(f"\nThis is a prediction, and approves nothing.\nReport: {out / 'report.html'}")
+    print(
+        f"\nThis is {'an evaluation' if logs else 'a prediction'}, and approves nothing.\nReport: {out / 'report.html'}"
+    )
     if result.failed:
         raise typer.Exit(A_ROW_FAILS)
 

@@ -18,12 +18,14 @@ from ...execution.prebuilding import blueprints_of, prebuild
 from ...execution.workers import DEFAULT_TIMEOUT, Workers
 from ...fmus.store import check_backend
 from ...scenario import Scenario, load_scenario
-from .expressions import FAIL, UndecidedError
+from ..replay.events import Logs
+from .expressions import FAIL, NOT_SIMULATED, UndecidedError
+from .logged import LoggedRun, logged_runs
 from .plan import Plan, Procedure
 from .reading import load_plan
 from .result import CheckResult, Row
 from .scatter import clause_risks, sampled_values
-from .tested_car import tested_car
+from .tested_car import tested_car, without
 from .trial import Report, Trial
 
 MAX_EACH = 200  # combinations of one test's `for_each`
@@ -45,14 +47,19 @@ def check(
     timeout: float = DEFAULT_TIMEOUT,
     out: str | os.PathLike[str] | None = None,
     progress: Callable[[str], None] | None = None,
+    logs: Logs = (),
 ) -> CheckResult:
     """Predict how a car does in a regulation (`fmvss135`, `fmvss126`, `r13h`) or in a test plan's TOML file.
 
     `scenario` gives the car; its manoeuvre, road and faults are set aside. `only` picks tests or clauses, with `*`
     for any text. `vary` gives keys distributions, from which `samples` further cars are drawn. The tables and the
-    rows' scenarios are written to `out`, if that is given.
+    rows' scenarios are written to `out`, if that is given. With `logs`, the measured runs in them are judged, and
+    nothing is simulated; the scenario's [replay] gives their channel map.
     """
     tell, only = progress or (lambda _text: None), [only] if isinstance(only, str) else list(only)
+    logs = [logs] if isinstance(logs, str | os.PathLike) else list(logs)
+    if logs and vary:
+        raise InputError("A measured car cannot be varied. Give either logs or vary.")
     check_backend(backend)
     if out is not None:
         check_folder(Path(out))
@@ -61,17 +68,18 @@ def check(
         chosen = _chosen(whole, only)
         files = [] if scenario is None or isinstance(scenario, Scenario) else [os.fspath(scenario)]
         check_scripts(workers, files, {**({CONTROLLER: controller} if controller else {}), **(overrides or {})}.items())
-        car = tested_car(
-            load_scenario(Scenario("car") if scenario is None else scenario, controller, overrides), chosen
-        )
+        given = load_scenario(Scenario("car") if scenario is None else scenario, controller, overrides)
+        logged = logged_runs(chosen, given, logs) if logs else None
+        car = tested_car(without(given, (key for key in given.given if logs and key.startswith("replay."))), chosen)
         values = sampled_values(car, chosen, vary or {}, samples, seed)
-        # Tests drive phases, and may switch the controller off.
-        phased = car.with_values({"phases": [{"pedal_force": 100}]})
-        blueprints = blueprints_of([car, phased, phased.with_values({CONTROLLER: "none"})])
-        prebuild(blueprints, backend, lambda name: tell(f"Building {name}.fmu"))
-        check_cases(workers, [Case(car, backend=backend)])
+        if not logs:
+            # Tests drive phases, and may switch the controller off.
+            phased = car.with_values({"phases": [{"pedal_force": 100}]})
+            blueprints = blueprints_of([car, phased, phased.with_values({CONTROLLER: "none"})])
+            prebuild(blueprints, backend, lambda name: tell(f"Building {name}.fmu"))
+            check_cases(workers, [Case(car, backend=backend)])
 
-        runner = _Runner(chosen, workers, backend)
+        runner = _Runner(chosen, workers, backend, logged)
         (reports,) = runner.run([car], lambda text: tell(f"Testing: {text}"), keeps_runs=True)
         sampled: list[list[Row]] = []
         for first in range(0, len(values), CARS_AT_ONCE):
@@ -87,7 +95,7 @@ def check(
         whole, car, rows, {report.findings.file: report.run for report in kept if report.run is not None},
         {report.findings.file: report.scenario_toml for report in kept}, runner.run_count, only, warnings,
         dict(vary or {}), clause_risks(sampled),
-        [{**each, "fails": text} for each, text in zip(values, fails, strict=True)],
+        [{**each, "fails": text} for each, text in zip(values, fails, strict=True)], list(map(os.fspath, logs)),
     )  # fmt: skip
     if out is not None:
         result.save(out)
@@ -125,8 +133,10 @@ def _chosen(plan: Plan, only: Sequence[str]) -> Plan:
 
 
 class _Runner:
-    def __init__(self, plan: Plan, workers: Workers, backend: str) -> None:
-        self.plan, self.workers, self.backend, self.run_count = plan, workers, backend, 0
+    def __init__(
+        self, plan: Plan, workers: Workers, backend: str, logged: Mapping[str, list[LoggedRun]] | None
+    ) -> None:
+        self.plan, self.workers, self.backend, self.logged, self.run_count = plan, workers, backend, logged, 0
 
     def run(self, cars: Sequence[Scenario], tell: Callable[[str], None], keeps_runs: bool) -> list[list[Report]]:
         """The reports of each car, in the plan's order."""
@@ -163,6 +173,10 @@ class _Runner:
         """One for each value of `for_each`. If those cannot be had, a single one with its report."""
         earlier = {name: findings[name] for name in test.after}
         trial = Trial(replace(self.plan, tests=()), test, load, earlier, keeps_run=keeps_run)
+        if self.logged is not None and (test.scenario or test.in_log):
+            runs = enumerate(self.logged.get(test.name, ()), start=1)
+            found = [(replace(trial, each=run.each, number=number, logged=run), None) for number, run in runs]
+            return [*found] or [(trial, trial.undecided(UndecidedError("The logs have no run of it.", NOT_SIMULATED)))]
         if not test.for_each:
             return [(trial, None)]
         try:

@@ -62,6 +62,7 @@ class Procedure:
     scenario: Mapping[str, Any] = field(default_factory=dict)  # by dotted key
     search: Search | None = None
     decided_by: str = ""
+    in_log: str = ""  # an expression that finds its runs in a measured log
     let: Mapping[str, str] = field(default_factory=dict)
     checks: tuple[Check, ...] = ()
     after: frozenset[str] = frozenset()  # the earlier tests whose results it reads
@@ -82,6 +83,8 @@ class Plan:
     scenario: Mapping[str, Any] = field(default_factory=dict)
     loads: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     tests: tuple[Procedure, ...] = ()
+    log_rates: Mapping[str, float] = field(default_factory=dict)  # the signals that a log needs, and their least Hz
+    log_note: str = ""
 
 
 def is_expression(value: Any) -> bool:

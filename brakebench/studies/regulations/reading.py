@@ -15,6 +15,7 @@ from ...car.key_types import existing_file, near_miss
 from ...car.lineup import fixed_keys
 from ...car.settings import DATA
 from ...errors import InputError, shown, suggestion
+from ...logs.channel_map import SIGNALS
 from ...results.metrics import METRICS
 from .expressions import CONSTANTS, MATH, names_in, parsed
 from .plan import Check, Plan, Procedure, Search, evaluation_functions, expressions_in, is_expression
@@ -33,11 +34,11 @@ _KINDS: dict[Any, str] = {
 _ABOUT = dict.fromkeys(("clause", "basis", "note", "advice"), str)  # a test gives these to its checks
 _PLAN = {
     "title": str, "text": str, "notes": (str, list), "needs": list, "functions": str, "let": dict, "scenario": dict,
-    "loads": dict, "tests": list,
+    "loads": dict, "tests": list, "log_rates": dict, "log_note": str,
 }  # fmt: skip
 _TEST = {
     **dict.fromkeys(("name", "title", "like", "otherwise", "not_simulated", "not_applicable"), str), **_ABOUT,
-    **dict.fromkeys(("only_if", "simulated_if", "decided_by"), EXPRESSION),
+    **dict.fromkeys(("only_if", "simulated_if", "decided_by", "in_log"), EXPRESSION),
     **dict.fromkeys(("for_each", "scenario", "search", "let"), dict), "loads": list, "checks": list,
 }  # fmt: skip
 _CHECK = {
@@ -131,6 +132,14 @@ def _plan(document: dict[str, Any], path: Path) -> Plan:
         _texts([notes] if isinstance(notes, str) else notes, "notes"), _texts(given.get("needs", []), "needs"),
         functions, _let(given.get("let", {})), flattened(given.get("scenario", {})), loads,
     )  # fmt: skip
+    with _within("log_rates:"):
+        rates = given.get("log_rates", {})
+        for name, rate in rates.items():
+            if name not in SIGNALS:
+                raise InputError(f"{shown(name)} is not a signal that a log can give. {suggestion(name, SIGNALS)}")
+            if not (isinstance(rate, int | float) and rate > 0):
+                raise InputError(f"{name} must be a number of Hz above 0, not {shown(rate)}.")
+    plan = replace(plan, log_rates=rates, log_note=given.get("log_note", ""))
     for name, text in plan.let.items():
         with _within(f"let.{name}"):
             parsed(text)
@@ -235,7 +244,7 @@ def _bound(given: Any) -> str:
 
 def _expressions(test: Procedure, plan: Plan) -> Iterator[tuple[str, str]]:
     """Each that a test evaluates, after the name of its entry."""
-    yield from ((name, getattr(test, name)) for name in ("only_if", "simulated_if", "decided_by"))
+    yield from ((name, getattr(test, name)) for name in ("only_if", "simulated_if", "decided_by", "in_log"))
     yield from ((f"let.{name}", text) for name, text in test.let.items())
     for name, values in test.for_each.items():
         texts = [_text(values)] if isinstance(values, str) else expressions_in(values)

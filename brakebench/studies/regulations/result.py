@@ -75,6 +75,7 @@ class CheckResult:
     vary: Mapping[str, Any] = field(default_factory=dict)
     risks: Sequence[ClauseRisk] = ()  # for each clause that was simulated, and then for `any`
     samples: Sequence[Mapping[str, Any]] = ()  # each sampled car's values, and the clauses that it `fails`
+    logs: Sequence[str] = ()  # the measured logs that were judged in place of a simulation
 
     @property
     def failed(self) -> list[Row]:
@@ -97,6 +98,9 @@ class CheckResult:
         kinds = (FAIL, PASS, NOT_SIMULATED, NOT_APPLICABLE)
         counts = ", ".join(f"{verdicts.count(kind)} {kind}" for kind in kinds if kind in verdicts)
         said = {PASS: "predicted to pass what was simulated", FAIL: "predicted to fail"}.get(self.verdict, self.verdict)
+        if self.logs:
+            said = {PASS: "the runs in the logs pass", FAIL: "runs in the logs fail"}.get(self.verdict, "not judged")
+            said += ", and they need not be the whole test" * (self.verdict == PASS)
         partial = f" This is a partial check, of {', '.join(self.only)} only." if self.only else ""
         return f"{self.plan.title}: {said}. Rows: {counts}.{partial}"
 

@@ -30,9 +30,10 @@ FITTED = 0.1 * G, 0.375 * G  # the part of a slow steer that gives A
 
 
 class Steer(NamedTuple):
-    """Where a manoeuvre was commanded to start, and its amplitude or its rate, which is positive to the left."""
+    """When a manoeuvre was commanded to start and end, and its amplitude or rate, which is positive to the left."""
 
     start: float
+    end: float
     size: float
 
 
@@ -87,7 +88,7 @@ def slow_steers(signals: Run) -> list[Steer]:
         for first, last in _stretches(way * rate > RAMP_RATE / 2):
             if time[last - 1] - time[first] > 1 and abs(signals["ay"][first]) < FITTED[0]:
                 usual = float(np.median(rate[first:last]))
-                found += [Steer(float(time[first]), usual)] * (abs(way * usual / RAMP_RATE - 1) < 0.15)
+                found += [Steer(time[first], time[last - 1], usual)] * (abs(way * usual / RAMP_RATE - 1) < 0.15)
     return sorted(found)
 
 
@@ -132,7 +133,7 @@ def sines_with_dwell(signals: Run) -> list[Steer]:
     rows, _ = scipy.signal.find_peaks(
         np.abs(amplitude) * np.sqrt(shape @ shape / spread), LIKENESS, distance=len(shape)
     )
-    return [Steer(float(time[row] + lead), float(amplitude[row])) for row in rows]
+    return [Steer(time[row] + lead, time[row] + lead + STEERING_TIME, amplitude[row]) for row in rows]
 
 
 class Manoeuvre:
@@ -142,7 +143,7 @@ class Manoeuvre:
         signals = filtered(run)
         if not (found := sines_with_dwell(signals)):
             raise UndecidedError("The steering is no sine with dwell at 0.7 Hz of more than 5°.")
-        start, amplitude = found[0]
+        start, end, amplitude = found[0]
         self.time = time = signals["time"]
         # A small amplitude is not brisk for long enough in its first quarter wave. The commanded start then serves.
         brisk = _stretches(np.abs(_steering_rate(signals, 0.1)) > BRISK)
@@ -151,8 +152,8 @@ class Manoeuvre:
         angle, self.yaw_rate, self.ay = (np.sign(amplitude) * signals[name] for name in CUT_OFFS)
         self.beginning = _reaches(time, angle, BEGUN, start - 0.2)
         self.reversal = _reaches(time, -angle, 0, self.beginning)
-        self.completion = _reaches(time, angle, 0, start + STEERING_TIME - 0.3)
-        if self.completion > start + STEERING_TIME + 0.2:
+        self.completion = _reaches(time, angle, 0, end - 0.3)
+        if self.completion > end + 0.2:
             raise UndecidedError("The steering wheel does not come back to zero.")
         if time[-1] < self.completion + 1.75:
             raise UndecidedError("The run ends less than 1.75 s after the steering.")
@@ -194,6 +195,33 @@ def amplitude_series(_: Any, angle: float) -> list[float]:
     return [*(angle * half / 2 for half in range(3, math.ceil(2 * final / angle - 1e-9))), final]
 
 
+def logged_slow_steers(log: Run) -> list[dict[str, Any]]:
+    """For `in_log`: each slowly increasing steer, with its `way`."""
+    found = slow_steers(filtered(log))
+    return [_cut(log, each, 0, angle_for_0_3_g) | {"way": int(np.sign(each.size))} for each in found]
+
+
+def logged_sines_with_dwell(log: Run) -> list[dict[str, Any]]:
+    """For `in_log`: each sine with dwell, with its amplitude in `degrees`."""
+    found = sines_with_dwell(filtered(log))
+    return [_cut(log, each, 2.1, Manoeuvre) | {"degrees": round(math.degrees(each.size), 1)} for each in found]
+
+
+def _cut(log: Run, steer: Steer, after: float, evaluation: Callable[[Run], object]) -> dict[str, Any]:
+    """A run's times. One that breaks the procedure has a `fault`, since it says nothing of the car."""
+    start, end = steer.start - ZEROING - 0.2, steer.end + after
+    rows = (log["time"] >= start) & (log["time"] <= end)
+    try:
+        evaluation({name: column[rows] for name, column in log.items()})
+    except UndecidedError as error:
+        return {"start": start, "end": end, "fault": error.reason}
+    return {"start": start, "end": end}
+
+
 FUNCTIONS: dict[str, Callable[..., Any]] = {
-    each.__name__: each for each in (angle_for_0_3_g, yaw_rate_ratio, lateral_displacement, amplitude_series)
-}
+    each.__name__: each
+    for each in (
+        angle_for_0_3_g, yaw_rate_ratio, lateral_displacement, amplitude_series, logged_slow_steers,
+        logged_sines_with_dwell,
+    )
+}  # fmt: skip

@@ -17,6 +17,7 @@ from ...scenario import Scenario
 from ...scenario.stored import to_toml
 from .driver import METHODS
 from .expressions import FAIL, NOT_APPLICABLE, NOT_SIMULATED, PASS, NoValueError, UndecidedError, names_in
+from .logged import LoggedRun
 from .plan import Check, Plan, Procedure, evaluation_functions
 from .result import Row
 from .scope import Findings, Scope
@@ -46,6 +47,7 @@ class Trial:
     each: Mapping[str, Any] = field(default_factory=dict)
     number: int = 0  # among the values of `for_each`, from 1
     keeps_run: bool = True
+    logged: LoggedRun | None = None  # a measured run, which is judged in place of a simulated one
     _latest: Scenario | None = None
     _run_count: int = 0
     _warnings: tuple[str, ...] = ()
@@ -98,7 +100,9 @@ class Trial:
     def __call__(self, case: Case, on_time: Callable[[float], None] | None) -> Report:
         try:
             scope, note = self._staged(case.scenario), ""
-            if self.test.scenario:
+            if self.logged:
+                scope, note = scope.after(self.logged.run), self.logged.note
+            elif self.test.scenario:
                 scope, note = self._drive(scope, lambda scenario: self._run(scenario, case.backend, on_time))
             elif self.test.decided_by:
                 if not isinstance(deciding := scope(self.test.decided_by), Findings):
