@@ -77,10 +77,16 @@ def _adhesion_curves(run: Any, low: float, high: float) -> tuple[Any, Any]:
     return z[rows], forces[:, rows] / _loads(run, z[rows])
 
 
-def _loads(run: Any, z: Any) -> Any:
-    """Of the front and of the rear axle."""
+def chassis_of(run: Any) -> Any:
+    """The run's car at rest with its payload, from the data in its scenario."""
     car: Any = Chassis(**{key.replace(".", "_"): run.scenario[f"vehicle.{key}"] for key in _MASS_KEYS})
     car.settle()
+    return car
+
+
+def _loads(run: Any, z: Any) -> Any:
+    """Of the front and of the rear axle."""
+    car = chassis_of(run)
     moved = z * car.laden_mass * GRAVITY * car.laden_height / car.wheelbase
     return np.array([2 * car.front.static_load + moved, 2 * car.rear.static_load - moved])
 

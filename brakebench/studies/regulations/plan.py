@@ -7,12 +7,13 @@ from typing import Any
 
 from ...errors import BrakebenchError, InputError
 from ...fmus.scripts.loading import load_script, user_traceback
-from . import adhesion, sine_with_dwell, stops
+from . import adhesion, sine_with_dwell, stops, transients
 
 EVALUATION_MODULES = (
     adhesion,
     sine_with_dwell,
     stops,
+    transients,
 )
 
 
