@@ -5,11 +5,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from ...car.key_names import unknown_key
 from ...car.settings import widening
 from ...car.sources import ports_of
 from ...errors import InputError, warn
+from ...execution.checking import chooses_models
 from ...scenario import Scenario
-from .plan import Plan
+from .plan import Plan, expressions_in
 
 # The beginnings of the keys that describe a run, and not the car.
 OF_A_RUN = (
@@ -39,6 +41,7 @@ def tested_car(scenario: Scenario, plan: Plan) -> Scenario:
         if (setters := tests_that_set(key, plan)) and key != "controller.name":  # a test may switch that off
             where = "every test" if len(setters) == sum(bool(test.scenario) for test in plan.tests) else ""
             warn(f"The test plan overrides {key} in {where or ', '.join(setters)}.")
+    _check_keys(car, plan)
     try:
         missing = [key for key in plan.needs if car[key] is None]
     except InputError as error:
@@ -47,6 +50,27 @@ def tested_car(scenario: Scenario, plan: Plan) -> Scenario:
         asked = "; ".join(f"{key} ({car.known_keys[key].description.lower()})" for key in missing)
         raise InputError(f"{plan.title} needs what this car does not give: {asked}. Add that to its scenario.")
     return car
+
+
+def _check_keys(car: Scenario, plan: Plan) -> None:
+    """Refuse an unknown key, or a bad value that is no expression, before anything runs."""
+    layers = {"scenario": plan.scenario, **{f"loads.{name}": values for name, values in plan.loads.items()}}
+    layers |= {f"test '{test.name}': scenario": test.scenario for test in plan.tests}
+    for place, values in layers.items():
+        # A model that a plan puts in has keys of its own.
+        chosen = tuple(f"{key.partition('.')[0]}." for key in values if chooses_models(key))
+        for key, value in values.items():
+            if (
+                key not in car.known_keys
+                and not key.startswith(("controller.", *chosen))
+                and "vehicle.file" not in values
+            ):
+                raise InputError(f"{plan.path}: {place}: {unknown_key(key, car.known_keys)}")
+            if key in car.known_keys and not any(expressions_in(value)):
+                try:
+                    car.known_keys[key].parse(value, plan.path.parent)
+                except InputError as error:
+                    raise InputError(f"{plan.path}: {place}: {key} {error}") from None
 
 
 def tests_that_set(key: str, plan: Plan) -> list[str]:
