@@ -13,11 +13,20 @@ symplectic Euler, with the torque that the wheels have just had. All figures are
 """
 
 from ..kit.conditions import nonzero
-from ..kit.declarations import input_, output, parameter, state
+from ..kit.declarations import NEVER, input_, output, parameter, part, state
+from ..kit.model import Model
 from ..kit.operations import clip, lag, maximum, minimum, where
 from .drive import Drive, torque_at
 
 _CHARGES = nonzero("max_charge_power")
+
+
+class MotorFaults(Model):
+    """The times at which things break."""
+
+    stuck_regeneration: float = parameter(
+        NEVER, "s", "When the motor starts to brake with all that it can, whatever is asked of it", minimum=0
+    )
 
 
 class Motor(Drive):
@@ -42,6 +51,7 @@ class Motor(Drive):
     shaft_stiffness: float = parameter(15e3, "N.m/rad", "Stiffness of all drive shafts together (estimate)", 100, 1e6)
     shaft_damping: float = parameter(40, "N.m.s/rad", "Damping of all drive shafts together (estimate)", 0, 1e4)
     wheel_radius: float = parameter(0.344, "m", "Rolling radius", 0.15, 0.8)
+    faults: MotorFaults = part(MotorFaults)
 
     motor_torque_request: float = input_("N.m", "Torque that the controller adds to the driver's; negative brakes")
     cruise: float = input_("1", "While 1, the driver holds the speed, and so has not lifted off")
@@ -49,6 +59,7 @@ class Motor(Drive):
     motor_torque: float = output("N.m", "Torque of the motor, summed over the wheels; negative brakes")
     motor_torque_available: float = output("N.m", "Braking torque that the motor can give, as a positive number")
 
+    time: float = state(0, "s")
     motor_speed: float = state(0, "rad/s", "Speed of the motor, divided by the ratio")
     twist: float = state(0, "rad", "Twist of the drive shafts")
     shaft_torque: float = state(0, "N.m", "Torque of all drive shafts together")
@@ -63,6 +74,7 @@ class Motor(Drive):
 
     def step(self, dt: float) -> None:
         before, inertia = self.motor_speed, self.motor_inertia * self.ratio * self.ratio
+        self.time = self.time + dt
         self._set_torque(inertia, dt)
         self.motor_speed = before + dt * (self.motor_torque - self.shaft_torque) / inertia
         braking_power = maximum(-self.motor_torque, 0.0) * maximum(before + self.motor_speed, 0.0) / 2
@@ -86,6 +98,7 @@ class Motor(Drive):
         lift_off = where(self.cruise > 0.5, 0.0, minimum(self.lift_off_torque, available))
         demand = throttle * full - (1 - throttle) * lift_off + self.motor_torque_request
         demand = clip(minimum(demand, self.drive_torque_limit), -available, full)
+        demand = where(self.time >= self.faults.stuck_regeneration, -available, demand)
         stopping = inertia * maximum(self.motor_speed, 0.0) / dt + maximum(-self.shaft_torque, 0.0)
         torque = lag(self.motor_torque, demand, self.motor_lag, dt)
         self.motor_torque = clip(torque, -minimum(available, stopping), full)

@@ -62,3 +62,9 @@ def test_with_the_wheels_held_the_motor_swings_at_the_frequency_of_its_shafts():
         torques.append(motor.shaft_torque)
     rises = np.flatnonzero(np.diff(np.sign(np.array(torques) - 1700)) > 0) * 1e-3
     assert 2 * math.pi / np.diff(rises).mean() == pytest.approx(math.sqrt(15e3 / (0.045 * 9**2)), rel=2e-3)
+
+
+@pytest.mark.parametrize(("stuck_at", "torque"), [(1, -1700), (5, 1700)])
+def test_stuck_regeneration_brakes_fully_whatever_is_asked(stuck_at, torque):
+    motor = turning(Motor, 20, throttle=1, motor_torque_request=500, faults_stuck_regeneration=stuck_at)
+    assert motor.motor_torque == pytest.approx(torque)
