@@ -18,6 +18,7 @@ NAMES = (
     "batch",
     "logs",
     "fit",
+    "regulations",
 )
 
 print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}", flush=True)

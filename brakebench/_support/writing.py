@@ -7,6 +7,7 @@ import signal
 import threading
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 
 from ..errors import BrakebenchError, InputError
@@ -48,8 +49,8 @@ def write_files(folder: Path, files: Mapping[str, Content]) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         with scratch_folder(folder, ".writing-") as scratch:
             new, earlier = scratch / "new", scratch / "earlier"
-            new.mkdir()
-            earlier.mkdir()
+            for inner, root in product({Path(name).parent for name in files}, (new, earlier, folder)):
+                (root / inner).mkdir(parents=True, exist_ok=True)
             for name, content in files.items():
                 if (target := folder / name).is_dir():
                     raise IsADirectoryError(errno.EISDIR, "it is a folder")

@@ -6,18 +6,19 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from fnmatch import fnmatchcase
-from itertools import product
+from itertools import product, starmap
 from pathlib import Path
 from typing import Any
 
 from ..._support.writing import check_folder
-from ...errors import InputError, collected_warnings, shown, suggestion
+from ...errors import InputError, collected_warnings, shown, suggestion, warn
 from ...execution.cases import CONTROLLER, Case
 from ...execution.checking import check_cases, check_scripts
 from ...execution.prebuilding import blueprints_of, prebuild
 from ...execution.workers import DEFAULT_TIMEOUT, Workers
 from ...fmus.store import check_backend
 from ...scenario import Scenario, load_scenario
+from ..messages import by_kind, kind_of
 from ..replay.events import Logs
 from .expressions import FAIL, NOT_SIMULATED, UndecidedError
 from .logged import LoggedRun, logged_runs
@@ -81,12 +82,17 @@ def check(
 
         runner = _Runner(chosen, workers, backend, logged)
         (reports,) = runner.run([car], lambda text: tell(f"Testing: {text}"), keeps_runs=True)
+        rows = _rows(reports)
+        needed = {key: car[key] for key in chosen.needs}  # a preset's ratings would go when its mass scatters
         sampled: list[list[Row]] = []
         for first in range(0, len(values), CARS_AT_ONCE):
-            cars = [car.with_values(each) for each in values[first : first + CARS_AT_ONCE]]
+            cars = [car.with_values(needed | each) for each in values[first : first + CARS_AT_ONCE]]
             which = f"Sampling: cars {first + 1} to {first + len(cars)} of {len(values)}, "
             sampled += map(_rows, runner.run(cars, lambda text, which=which: tell(which + text), keeps_runs=False))
-    rows = _rows(reports)
+        known = {kind_of(message) for row in rows for message in row.warnings}
+        for first_alike, *_ in by_kind({message: None for each in sampled for row in each for message in row.warnings}):
+            if kind_of(first_alike) not in known:
+                warn(f"Of a sampled car: {first_alike}")
     kept = [
         report for report in reports if report.scenario_toml and any(report.findings.file == r.scenario for r in rows)
     ]
@@ -103,7 +109,15 @@ def check(
 
 
 def _rows(reports: Sequence[Report]) -> list[Row]:
-    return [row for report in reports for row in report.rows]
+    """One car's. That a key has no effect in a run is left unsaid if it has one in another test."""
+    untrue = {
+        message
+        for message in {message for report in reports for message in report.findings.warnings}
+        if (idle := re.match(r"([\w.]+).*? ha(s|ve) no effect", message))
+        and any(idle[1] in report.keys and message not in report.findings.warnings for report in reports)
+    }
+    rows = (row for report in reports for row in report.rows)
+    return [replace(row, warnings=tuple(each for each in row.warnings if each not in untrue)) for row in rows]
 
 
 def _chosen(plan: Plan, only: Sequence[str]) -> Plan:
@@ -122,11 +136,7 @@ def _chosen(plan: Plan, only: Sequence[str]) -> Plan:
             )
     tests: list[Procedure] = []
     for test in reversed(plan.tests) if only else ():
-        checks = [
-            each
-            for each in test.checks
-            if any(map(matches, *zip(*product((test.name, each.clause), only), strict=True)))
-        ]
+        checks = [each for each in test.checks if any(starmap(matches, product((test.name, each.clause), only)))]
         if checks or any(test.name in later.after for later in tests):
             tests.insert(0, replace(test, checks=tuple(checks)))
     return replace(plan, tests=tuple(tests)) if only else plan
@@ -153,13 +163,13 @@ class _Runner:
             done = {place: report for place, (_, _, report) in enumerate(trials) if report}
             waiting = [place for place in range(len(trials)) if place not in done]
             cases = (Case(cars[trials[place][0]], backend=self.backend, call=trials[place][1]) for place in waiting)
-            stage = f"{len(findings[0]) + 1} to {len(findings[0]) + len(wave)} of {len(tests)} tests"
+            stage = f"up to test {len(findings[0]) + len(wave)} of {len(tests)}"
             tell(stage)
             for count, (position, outcome) in enumerate(self.workers.run(cases), start=1):
                 trial = trials[place := waiting[position]][1]
                 done[place] = outcome.value or trial.lost(cars[trials[place][0]], outcome.status)
                 self.run_count += done[place].run_count
-                tell(f"{stage}, {count / len(waiting):.0%}, {self.run_count:,} runs so far, after {trial.label}")
+                tell(f"{stage}, {100 * count // len(waiting)} % done, after {trial.label}")
             for place, (index, trial, _) in enumerate(trials):
                 reports[index].setdefault(trial.test.name, []).append(done[place])
                 holder, key = findings[index], trial.test.name

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ..._support.writing import Content, write_files
+from ..._support.writing import Content, is_users_own, write_files
 from ...results.result import Result
 from ...scenario import Scenario
 from ...scenario.stored import check_replaceable
@@ -119,9 +119,10 @@ class CheckResult:
             files["samples.csv"] = table_csv(list(self.samples[0]), self.samples)
         for file in self.scenario_files:
             check_replaceable(folder / file)
-        if self.scenario_files:
-            write_files(folder / "scenarios", {Path(file).name: text for file, text in self.scenario_files.items()})
-        write_files(folder, files)
+        write_files(folder, {**files, **self.scenario_files})
+        for name, mark in (("risks.csv", b"^clause,probability,"), ("samples.csv", b",fails$")):
+            if name not in files and (folder / name).is_file() and not is_users_own(folder / name, mark):
+                (folder / name).unlink()  # it tells of an earlier check
 
     def __repr__(self) -> str:
         return f"<{self.summary}>"

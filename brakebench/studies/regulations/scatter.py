@@ -25,17 +25,18 @@ def sampled_values(
         if samples is not None:
             warn("samples has no effect, since nothing is varied.")
         return []
-    if (count := sample_count(vary, DEFAULT_SAMPLES if samples is None else samples, None, seed) or 0) > MAX_SAMPLES:
-        raise InputError(f"A check takes at most {MAX_SAMPLES:,} samples, not {count:,}.")
     for key, values in vary.items():
         if key not in car.known_keys:
             raise InputError(f"vary: {unknown_key(key, car.known_keys)}")
         if not isinstance(values, tuple):
             raise InputError(f"{key} needs a distribution or a range, since a list has no probabilities.")
-        if is_of_a_run(key) or len(setters := tests_that_set(key, plan)) == sum(bool(t.scenario) for t in plan.tests):
+        setters = tests_that_set(key, plan)
+        if is_of_a_run(key) or 0 < len(setters) == sum(bool(test.scenario) for test in plan.tests):
             raise InputError(f"{key} cannot be varied, since the test plan gives it. Vary a value of the car.")
         if setters:
             warn(f"The test plan overrides {key} in {', '.join(setters)}, so it does not scatter there.")
+    if (count := sample_count(vary, DEFAULT_SAMPLES if samples is None else samples, None, seed) or 0) > MAX_SAMPLES:
+        raise InputError(f"A check takes at most {MAX_SAMPLES:,} samples, not {count:,}.")
     axes = [sampled_axis_of(key, values, car.known_keys[key]) for key, values in vary.items()]
     for message in cut_warnings(axes):
         warn(message)

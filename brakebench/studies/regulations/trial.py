@@ -1,7 +1,6 @@
 """One test with one load and one value of `for_each`: its runs, and the rows that follow. A worker does all of it."""
 
 import math
-import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
@@ -36,6 +35,7 @@ class Report:
     scenario_toml: str = ""
     run: Result | None = None
     run_count: int = 0
+    keys: frozenset[str] = frozenset()  # that the scenario of its own deciding run gives
 
 
 @dataclass
@@ -51,6 +51,7 @@ class Trial:
     _latest: Scenario | None = None
     _run_count: int = 0
     _warnings: tuple[str, ...] = ()
+    _has_valid_run: bool = True
 
     @property
     def label(self) -> str:
@@ -110,7 +111,18 @@ class Trial:
                 scope = replace(scope, figures=deciding)
         except UndecidedError as error:
             return self.undecided(error)
-        return self._report(scope, note)
+        report = self._report(scope, note)
+        return report if self._has_valid_run else self._invalidated(report, note)
+
+    def _invalidated(self, report: Report, reason: str) -> Report:
+        """Without a valid run there is no result. The conditions keep their values, which show what was broken."""
+        failed = self.undecided(UndecidedError(reason))
+        if not all(row.is_condition for row in report.rows):
+            failed.rows = [
+                row if row.is_condition else replace(row, verdict=FAIL, value=None, margin=None, note=reason)
+                for row in report.rows
+            ]
+        return replace(report, findings=failed.findings, rows=failed.rows)
 
     def undecided(self, error: UndecidedError) -> Report:
         """Rows that say why there is no value. They have the scenario of the run that failed, if there was one."""
@@ -148,11 +160,13 @@ class Trial:
         """The scope after the deciding run, and how that was chosen."""
         if not (search := self.test.search):
             return scope.after(run(self._laid(scope, self.test.scenario))), ""
-        best: list[Any] = []
+        best: list[Any] = []  # the score and the scope of the best valid run
+        latest = scope
 
         def attempt(value: float) -> tuple[bool, float]:
+            nonlocal latest
             before = scope.with_values(**{search.name: value})
-            after = before.after(run(self._laid(before, self.test.scenario)))
+            after = latest = before.after(run(self._laid(before, self.test.scenario)))
             try:
                 is_valid = not search.valid or bool(after(search.valid))
                 score = _number(after, search.minimise) if is_valid and search.minimise else -abs(value - mild)
@@ -165,8 +179,8 @@ class Trial:
         mild, hard = (_number(scope, end) for end in search.between)
         METHODS[search.method](attempt, mild, hard, search.runs)
         if not best:
-            rule = re.sub(r"\s+", " ", search.valid or search.minimise)
-            raise UndecidedError(f"No run with {search.name} from {mild:.4g} to {hard:.4g} was valid: {rule}.")
+            self._has_valid_run, rule = False, " ".join((search.valid or search.minimise).split())
+            return latest, f"No run with {search.name} from {mild:.4g} to {hard:.4g} was valid, by the rule: {rule}."
         count = f", the best of {self._run_count} runs" if self._run_count > 1 else ""
         return best[1], f"With {search.name} = {best[1].known[search.name]:.4g}{count}."
 
@@ -189,9 +203,12 @@ class Trial:
         rows = [
             row if row.verdict == NOT_APPLICABLE else replace(row, scenario=file, warnings=warnings) for row in rows
         ]
-        if scope.run is None or not self.keeps_run:
-            return Report(findings, rows, run_count=self._run_count)
-        return Report(findings, rows, scope.run.scenario_toml, _thinned(scope.run), self._run_count)
+        report = Report(findings, rows, run_count=self._run_count)
+        if scope.run is not None:
+            report.keys = frozenset(scope.run.scenario.given)
+            if self.keeps_run:
+                report.scenario_toml, report.run = scope.run.scenario_toml, _thinned(scope.run)
+        return report
 
     def _judged(self, check: Check, scope: Scope, note: str) -> Row:
         limits: dict[str, float] = {}

@@ -12,6 +12,13 @@ CHECKOUT = Path(__file__).parents[3]
 
 # For each constant, the start of its row and the words that follow its figure.
 STATED = {
+    "studies.regulations.reading.MAX_TESTS": ("a test plan |", " tests"),
+    "studies.regulations.reading.MAX_CHECKS": ("a test plan |", " checks"),
+    "studies.regulations.reading.MAX_SEARCH_RUNS": ("a test plan |", " runs"),
+    "studies.regulations.checking.MAX_EACH": ("a test plan |", " combinations"),
+    "studies.regulations.expressions.MAX_EXPRESSION": ("a test plan's expression", " characters"),
+    "studies.regulations.expressions.MAX_LIST_LENGTH": ("a test plan's expression", " numbers"),
+    "studies.regulations.scatter.MAX_SAMPLES": ("`check --vary`", " samples"),
     "studies.sweep.journal.MAX_LINE": ("a line of", " characters"),
     "_support.toml_file.MAX_BYTES": ("a scenario,", " MiB"),
     "_support.toml_file.MAX_DEPTH": ("nesting of keys", " levels"),
