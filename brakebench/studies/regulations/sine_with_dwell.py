@@ -57,7 +57,7 @@ def filtered(run: Run) -> dict[str, Array]:
 
 def _zeroed(signals: Run, until: float) -> dict[str, Array]:
     time = signals["time"]
-    if time[0] > until - 0.95 * ZEROING:
+    if time[0] > until - 0.9 * ZEROING:  # the mean of the rate foresees the steering by 0.05 s
         raise UndecidedError(
             f"The {ZEROING:g} s before the steering, on which the channels are zeroed, were not recorded."
         )

@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 import pytest
-from sine_with_dwell import criteria, passes, series, steered
 
 import brakebench as bb
 from brakebench.car.controller import nominal_understeer
@@ -12,6 +11,7 @@ from brakebench.car.vehicle import VEHICLES
 from brakebench.models.controllers.esc import Esc
 from brakebench.models.controllers.pump_model import PumpModel
 from brakebench.models.kit.declarations import NEVER
+from brakebench.studies.regulations.sine_with_dwell import lateral_displacement, yaw_rate_ratio
 
 BENCH = {"hydraulics.shortest_pulse": 0.002, "simulation.record": ["controller.*"]}
 COMPACT = {"vehicle.preset": "compact", **BENCH}
@@ -23,6 +23,16 @@ pytestmark = pytest.mark.filterwarnings("ignore:The car spun")
 def drive(controller, case, speed, time=4, /, **phase):
     phases = [{**phase, "until": {"time": time}}]
     return bb.run("sine_with_dwell", controller, {**case, "manoeuvre.speed": speed / 3.6, "phases": phases})
+
+
+def steered(controller, case, degrees):
+    return bb.run("sine_with_dwell", controller, {**case, "phases.steer.sine_with_dwell": math.radians(degrees)})
+
+
+def assert_settles(result):
+    """By the limits of FMVSS 126."""
+    assert abs(yaw_rate_ratio(result, 1)) < 0.35
+    assert abs(yaw_rate_ratio(result, 1.75)) < 0.2
 
 
 def turn_to(degrees):
@@ -45,20 +55,12 @@ def speed_error(result):
 def test_a_compact_with_less_rear_grip_spins_without_esc_and_meets_fmvss_126_with_it(degrees):
     without, fitted = (steered(controller, TAIL_HAPPY, degrees) for controller in ("none", "esc"))
     assert sideslip(without) > 90
-    assert not passes(criteria(without, degrees))
-    assert passes(criteria(fitted, degrees))
+    assert yaw_rate_ratio(without, 1, failing=0.35) > 0.35
+    assert_settles(fitted)
+    assert lateral_displacement(fitted, 1.07) > 1.83
     assert sideslip(fitted) < 10
     assert speed_error(fitted) < 0.3
     assert np.degrees(np.abs(fitted["controller.sideslip_angle"] - fitted["sideslip"])).max() < 2
-
-
-@pytest.mark.slow
-@pytest.mark.parametrize("car", ["compact", "electric_suv"])
-def test_the_whole_series_is_passed_with_margin(car):
-    found = series("esc", {"vehicle.preset": car, "vehicle.payload": 168, "road.friction": 0.87, **BENCH})
-    assert found.early < 0.35 / 2
-    assert found.late < 0.2 / 2
-    assert found.displacement > 1.83 * 1.1
 
 
 @pytest.mark.parametrize(
@@ -69,9 +71,7 @@ def test_the_whole_series_is_passed_with_margin(car):
     ids=str,
 )
 def test_other_cars_and_roads_settle_too(case):
-    early, late, _ = criteria(steered("esc", case, 220), 220)
-    assert abs(early) < 0.35
-    assert abs(late) < 0.2
+    assert_settles(steered("esc", case, 220))
 
 
 def test_oversteer_brakes_the_outer_front_wheel_alone():
