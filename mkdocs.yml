@@ -15,6 +15,7 @@ nav:
       - first-stop.md
       - scenarios.md
       - phases.md
+      - regulations.md
       - test-plans.md
       - metrics.md
       - valve-study.md

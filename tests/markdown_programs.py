@@ -2,6 +2,7 @@
 
 A page's `sh` and `python` blocks run in order, in an empty folder with a copy of `examples`. A block whose first line
 is `# name.toml` or `# name.py` is saved as that file instead. Its Python blocks share their variables.
+A command must end with status 0, unless its comment says `# exit status 3` or the like.
 """
 
 import os
@@ -28,7 +29,9 @@ def commands(text):
     for line in text.replace("\\\n", " ").splitlines():
         if (words := shlex.split(line, comments=True)) and not line.startswith(INSTALLING):
             program = Path(words[0]).name
-            yield [sys.executable, *(() if program == "python" else ("-m", program)), *words[1:]]
+            status = re.search(r"# exit status (\d+)", line)
+            command = [sys.executable, *(() if program == "python" else ("-m", program)), *words[1:]]
+            yield command, int(status[1]) if status else 0
 
 
 def script_of(page):
@@ -38,7 +41,7 @@ def script_of(page):
         if name:
             lines.append(f"_pathlib.Path({name!r}).write_text({text!r}, encoding='utf-8')")
         elif language == "sh":
-            lines += [f"_subprocess.run({command!r}, check=True)" for command in commands(text)]
+            lines += [f"assert _subprocess.call({command!r}) == {status}" for command, status in commands(text)]
         else:
             lines.append(text if language == "python" else f"_tomllib.loads({text!r})")
     return "\n".join(lines) if len(lines) > 1 else ""
