@@ -18,10 +18,22 @@ notes = [MARKUP]
 name = "stop"
 title = MARKUP
 scenario.manoeuvre.speed = "50 km/h"
-checks = [
-    { clause = "H1", quantity = "first speed", value = "manoeuvre.speed", at_most = "62.5 * kmh", unit = "m/s", basis = "memory" },
-    { clause = "H2", quantity = MARKUP, value = "stopping_distance", at_most = 1, unit = "m", basis = "choice", advice = "Brake sooner." },
-]
+
+[[tests.checks]]
+clause = "H1"
+quantity = "first speed"
+value = "manoeuvre.speed"
+at_most = "62.5 * kmh"
+unit = "m/s"
+basis = "memory"
+
+[[tests.checks]]
+clause = "H2"
+quantity = MARKUP
+value = "stopping_distance"
+at_most = 1
+basis = "choice"
+advice = "Brake sooner."
 
 [[tests]]
 name = "lamps"
