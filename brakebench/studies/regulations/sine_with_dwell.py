@@ -101,9 +101,9 @@ def angle_for_0_3_g(run: Run) -> float:
     signals = _zeroed(signals, start)
     time, angle, ay = signals["time"], way * signals["steering_wheel"], way * signals["ay"]
     low, high = (_reaches(time, ay, level, start) for level in FITTED)
-    if math.isinf(high):
-        raise UndecidedError(f"The slowly increasing steer reaches only {ay.max() / G:.2f} g, and A needs 0.375 g.")
-    fitted = (time >= low) & (time <= high)
+    if ay.max() < 0.3 * G:
+        raise UndecidedError(f"The slowly increasing steer reaches only {ay.max() / G:.2f} g, and A needs 0.3 g.")
+    fitted = (time >= low) & (time <= min(high, ramps[0].end))
     _check_speed(run, time[fitted])
     slope, offset = np.polyfit(angle[fitted], ay[fitted], 1)
     return math.radians(round(math.degrees((0.3 * G - offset) / slope), 1))

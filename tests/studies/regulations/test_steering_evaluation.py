@@ -83,7 +83,9 @@ def test_a_comes_from_the_linear_part_of_a_slow_steer(degrees):
     assert math.degrees(angle_for_0_3_g(measured(slow_steer(degrees)))) == pytest.approx(abs(degrees), rel=0.015)
 
 
-def test_a_is_not_guessed_from_a_steer_that_stops_short():
+def test_a_is_found_from_a_steer_that_passes_0_3_g_and_not_guessed_from_a_shorter_one():
+    just = {name: values[:5400] for name, values in slow_steer(40.5).items()}
+    assert math.degrees(angle_for_0_3_g(just)) == pytest.approx(40.5)
     with pytest.raises(UndecidedError, match=r"reaches only 0\.20 g"):
         angle_for_0_3_g({name: values[:4001] for name, values in slow_steer(40.5).items()})
 
