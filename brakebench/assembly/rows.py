@@ -57,7 +57,7 @@ def checked_rows(
         groups = _parted(scenario, columns, rest, alone, beat)
         alone += doubtful.tolist()
     yield from groups
-    yield from (_alone(scenario, columns, row) for row in alone)
+    yield from (_alone(scenario, columns, row, check_step) for row in alone)
 
 
 def _parted(
@@ -86,11 +86,11 @@ def _row(columns: Columns, row: int) -> dict[str, float]:
     return {key: column[row] for key, column in columns.items()}
 
 
-def _alone(scenario: Scenario, columns: Columns, row: int) -> Group:
+def _alone(scenario: Scenario, columns: Columns, row: int, check_step: bool) -> Group:
     with warnings.catch_warnings(action="ignore"), collected_warnings() as said:
         try:
             own = _at(scenario, _row(columns, row))
-            return Group(np.array([row]), own, checked_car(own), [tuple(said)])
+            return Group(np.array([row]), own, checked_car(own, check_step=check_step), [tuple(said)])
         except BrakebenchError as error:
             return Group(np.array([row]), scenario, None, [()], str(error))
 

@@ -94,7 +94,5 @@ def _reason(failures: list[Check], settings: Settings, place: Place | None) -> s
         if check.kind == "is_set" or value is None:
             facts.append(f"{'without' if check.expected else 'with'} {key}")
         else:
-            facts.append(
-                f'with {key} = "{value}"' if isinstance(value, str) else f"with {key} = {value}".removesuffix(".0")
-            )
+            facts.append(f'with {key} = "{value}"' if isinstance(value, str) else f"with {key} = {value:.15g}")
     return " and ".join(dict.fromkeys(facts)) or None

@@ -40,3 +40,10 @@ def test_the_unstable_rows_among_many_keys_are_found(fixed, hard):
     assert sorted(np.concatenate([group.rows for group in groups])) == list(range(count))
     assert refused == [row for row in range(count) if is_refused(values[row])]
     assert refused
+
+
+def test_a_warning_that_quotes_a_varied_value_leaves_the_rows_together():
+    scenario = bb.load_scenario("dry", None, {"road.roughness": 0, "road.seed": 2})
+    columns = {"road.roughness": np.zeros(20), "road.seed": np.arange(2.0, 22)}
+    (group,) = checked_rows(scenario, columns, 20)
+    assert all("with road.roughness = 0." in said for (said,) in group.warnings)
