@@ -25,7 +25,7 @@ SHOWN_MARGINS, SHOWN_WARNINGS = 8, 6
 ALL_POINTS = 120_000  # of all curves together, at 11 bytes each
 BASES = {"memory": "unverified", "choice": "our choice"}
 HEADER = ("Clause", "Test", "Quantity", "Value", "Limit", "Margin", "Verdict")
-WIDTHS = (1.2, 3.1, 2.7, 1.3, 1.5, 1.35, 1.05)
+WIDTHS = (1.5, 3.0, 2.6, 1.3, 1.5, 1.35, 1.05)
 # Panels of a run, with their titles where the usual ones do not serve.
 STEERING = {"steering_wheel": "Steering wheel", "yaw_rate": "", "ay": "Lateral acceleration", "sideslip": "Sideslip"}
 BRAKING = {"speeds": "", "deceleration": "", "pedal_force": "Pedal force", "pressure": ""}
@@ -67,8 +67,14 @@ def _figure(value: float | None, unit: str) -> str:
         return "none"
     name, factor, offset = shown(unit)
     number = value * factor + offset
-    text = f"{number:z.3f}" if abs(number) < 1 and not 0 < abs(number) < 1e-3 * bool(name) else f"{number:.4g}"
-    return f"{number:,.0f} {name}".strip() if 1000 <= abs(number) < 1e9 else f"{text} {name}".strip()
+    text = f"{number:.4g}"
+    if 1000 <= abs(number) < 1e9:
+        text = f"{number:,.0f}"
+    elif abs(number) < 1 and (
+        abs(number) >= 1e-3 or not name
+    ):  # a small quantity keeps its digits, and a ratio need not
+        text = f"{number:z.3f}"
+    return text + (name if name in ("", "°") else f" {name}")
 
 
 def _percent(share: float | None, sign: str = "") -> str:
@@ -179,7 +185,7 @@ def _drawer(result: CheckResult, file: str, rows: Sequence[Row], points: int) ->
 
 def _plots(run: Result, points: int) -> Iterator[Plot]:
     def varies(name: str, by: float) -> bool:
-        return name in run and np.ptp(run[name]) > by
+        return name in run and float(np.ptp(run[name])) > by
 
     steers, brakes = varies("steering_wheel", np.radians(5)), varies("pedal_force", 1)
     titles = (BRAKING if brakes or not steers else {}) | (STEERING if steers else {})

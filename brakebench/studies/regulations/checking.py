@@ -101,7 +101,7 @@ def check(
         whole, car, rows, {report.findings.file: report.run for report in kept if report.run is not None},
         {report.findings.file: report.scenario_toml for report in kept}, runner.run_count, only, warnings,
         dict(vary or {}), clause_risks(sampled),
-        [{**each, "fails": text} for each, text in zip(values, fails, strict=True)], list(map(os.fspath, logs)),
+        [{**each, "fails": text} for each, text in zip(values, fails, strict=True)], [os.fspath(log) for log in logs],
     )  # fmt: skip
     if out is not None:
         result.save(out)
