@@ -85,9 +85,10 @@ def tests_that_set(key: str, plan: Plan) -> list[str]:
 
 def model_lacking(scenario: Scenario, key: str) -> str:
     """The name of a user's model that stands where a key would act, and that has no such parameter."""
-    sources = {place.name: place.source for place in scenario.lineup.places if place.is_users}
-    for target in scenario.lineup.targets.get(key, ()):
-        if (source := sources.get(target.instance)) and target.parameter not in ports_of(source):
+    targets = {target.instance: target.parameter for target in scenario.lineup.targets.get(key, ())}
+    for place in (place for place in scenario.lineup.places if place.is_users):
+        parameter = targets.get(place.name) or place.subsystem.parameter_of_key.get(key)
+        if parameter and parameter not in ports_of(source := place.source):
             return Path(source if isinstance(source, Path) else source.script or "").name
     return ""
 

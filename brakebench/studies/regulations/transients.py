@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy.signal import find_peaks
+import scipy  # its parts load when they are first used
 
 from ...models.kit.declarations import WHEELS
 from ...models.meter import MOVING
@@ -27,7 +27,10 @@ def modulations(run: Any) -> int:
     moving, counts = run["speed"] > MOVING, []
     for wheel in WHEELS[:2]:
         torque, dumps = run[f"torque_{wheel}"][moving], run[f"command_{wheel}"][moving] < 0
-        counts += [len(find_peaks(torque, prominence=DIP * torque.max(initial=0.0))[0]), np.sum(dumps[1:] > dumps[:-1])]
+        counts += [
+            len(scipy.signal.find_peaks(torque, prominence=DIP * torque.max(initial=0.0))[0]),
+            np.sum(dumps[1:] > dumps[:-1]),
+        ]
     return int(max(counts))
 
 

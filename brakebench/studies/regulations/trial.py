@@ -50,7 +50,6 @@ class Trial:
     logged: LoggedRun | None = None  # a measured run, which is judged in place of a simulated one
     _latest: Scenario | None = None
     _run_count: int = 0
-    _warnings: tuple[str, ...] = ()
     _has_valid_run: bool = True
 
     @property
@@ -137,13 +136,9 @@ class Trial:
 
     def _laid(self, scope: Scope, values: Mapping[str, Any], is_essential: bool = True) -> Scenario:
         values = scope.filled(values)
-        for key in list(values):
+        for key in values if is_essential else ():  # of any other key, the run itself warns
             if file := model_lacking(scope.scenario, key):
-                reason = f"{file} has no parameter for {key}, which the test sets."
-                if is_essential:
-                    raise UndecidedError(reason, NOT_SIMULATED)
-                self._warnings += (reason,)
-                del values[key]
+                raise UndecidedError(f"{file} has no parameter for {key}, which the test sets.", NOT_SIMULATED)
         try:
             return laid_over(scope.scenario, values, self.plan.path.parent)
         except BrakebenchError as error:
@@ -195,8 +190,7 @@ class Trial:
         # A test that makes no run of its own is decided by the one that it names, or else by the last that it read.
         source = scope.figures if isinstance(scope.figures, Findings) else None
         source = source or next((each for each in reversed(scope.read) if each.file), Findings(""))
-        file, warnings = (self.file, scope.run.warnings) if scope.run else (source.file, source.warnings)
-        warnings = tuple(dict.fromkeys((*self._warnings, *warnings)))
+        file, warnings = (self.file, tuple(scope.run.warnings)) if scope.run else (source.file, source.warnings)
         figures = source.entries if scope.figures is source else scope.figures
         variables = {name: value for name, value in scope.known.items() if name not in scope.lets}
         findings = Findings(self._full_label, {**figures, **variables, **entries}, file, warnings=warnings)
