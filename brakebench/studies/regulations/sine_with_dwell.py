@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import scipy  # its parts load when they are first used, so other plans do not wait for them
+from numpy.typing import NDArray
 
 from ...logs.log import Array
 from ...models.kit.operations import GRAVITY as G
@@ -70,7 +71,7 @@ def _steering_rate(signals: Run, mean_over: float) -> Array:
     return scipy.ndimage.uniform_filter1d(np.gradient(signals["steering_wheel"], step), round(mean_over / step) | 1)
 
 
-def _stretches(holds: Array) -> Array:
+def _stretches(holds: NDArray[np.bool_]) -> NDArray[np.intp]:
     """The first row of each stretch in which something holds, and the row after its last."""
     return np.flatnonzero(np.diff(holds, prepend=False, append=False)).reshape(-1, 2)
 
