@@ -11,49 +11,56 @@ validation:
   anchors: warn
 nav:
   - index.md
-  - Using it:
+  - Run a stop:
       - first-stop.md
       - scenarios.md
       - phases.md
-      - regulations.md
-      - test-plans.md
       - metrics.md
-      - valve-study.md
-      - own-car.md
-      - property-files.md
-      - balance.md
+  - Take FMUs to or from other tools:
+      - other-tools.md
+      - fmus.md
+      - simulate.md
+      - master.md
+  - Swap a controller or a subsystem:
+      - swapping.md
+      - own-models.md
       - controllers.md
       - adaptive.md
       - stability-control.md
-      - swapping.md
-      - own-models.md
+  - Judge and tune a controller:
       - compare.md
       - robustness.md
-      - sweeps.md
       - tuning.md
-      - batch.md
       - reinforcement-learning.md
+  - Describe a car and size its brakes:
+      - own-car.md
+      - property-files.md
+      - balance.md
+      - valve-study.md
+  - Work with measured logs:
       - logs.md
       - replay.md
       - fit.md
-  - FMUs:
-      - fmus.md
-      - other-tools.md
-      - simulate.md
-      - master.md
-  - Models:
+  - Check a regulation:
+      - regulations.md
+      - test-plans.md
+  - Run large studies:
+      - sweeps.md
+      - batch.md
+  - Check the equations:
       - models/vehicle.md
       - models/tire.md
       - models/stops.md
       - models/brakes.md
       - models/powertrain.md
       - models/road-driver-sensors.md
-  - Trusting it:
+  - Judge the numbers:
       - validation.md
       - performance.md
       - limits.md
-  - architecture.md
-  - Reference:
+  - Change brakebench itself:
+      - architecture.md
+  - Look up a name:
       - reference/keys.md
       - reference/signals.md
       - reference/fmus.md

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-INSTALLING = ("python3 -m venv", ".venv/bin/python -m pytest")  # .ci/run runs these
+INSTALLING = ("python3 -m venv", ".venv/bin/python -m pip", ".venv/bin/python -m pytest")  # .ci/run runs these
 
 
 def blocks(page):

@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from markdown_programs import call, run_page, script_of
+from markdown_programs import blocks, call, run_page, script_of
 
 CHECKOUT = Path(__file__).parents[3]
 DOCS = CHECKOUT / "docs"
@@ -21,6 +21,14 @@ PAGES = [CHECKOUT / "README.md", *sorted(DOCS.rglob("*.md")), *sorted((CHECKOUT 
 )
 def test_every_command_and_snippet_runs(page, tmp_path):
     run_page(page, CHECKOUT / "examples", tmp_path)
+
+
+def test_the_readme_installs_extras_only_for_the_tests_and_ci_calls_its_test_command():
+    _, _, first_block = next(blocks(CHECKOUT / "README.md"))
+    running, testing = first_block.splitlines()
+    assert "pip install -e . && " in running
+    assert ".[test]" in testing
+    assert f"\n{testing}" in (CHECKOUT / ".ci" / "run").read_text(encoding="utf-8")
 
 
 def test_the_reference_is_that_of_the_declarations():
