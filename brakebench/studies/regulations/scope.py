@@ -40,6 +40,9 @@ class Findings(Mapping[str, Any]):
     def __len__(self) -> int:
         return len(self.entries)
 
+    def __bool__(self) -> bool:
+        return True  # even with no entries it is a result, and tells why it has none
+
 
 @dataclass(frozen=True)
 class _Section(Mapping[str, Any]):

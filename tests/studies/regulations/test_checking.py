@@ -57,6 +57,11 @@ name = "dependent"
 checks = [{ value = "endless.mfdd", at_most = 1e9 }]
 
 [[tests]]
+name = "decided"
+decided_by = "endless"
+checks = [{ value = "mfdd", at_most = 1e9 }]
+
+[[tests]]
 name = "computed"
 checks = [{ value = "stop.laden.force", at_most = 500 }]
 
@@ -122,6 +127,7 @@ def test_for_each_reads_an_earlier_test(result):
         ("unfinished", "'stopping_distance' has no value"),
         ("endless", "The run failed."),
         ("dependent", "It depends on the test endless. The run failed."),
+        ("decided", "It depends on the test endless. The run failed."),
         ("crash", "exit status 7"),
     ],
 )
