@@ -64,21 +64,28 @@ DEFECTS = {
     ),
     "wasteful ABS": (
         "threshold",
-        {"controller": {"dump_share": 0.9, "rebuild_share": 0.1, "step_interval": 0.3, "step_growth_time": 50},
-"controller.yaw_pressure": 0, "controller.yaw_pressure_rate": 0},
+        {
+            "controller": {"dump_share": 0.9, "rebuild_share": 0.1, "step_interval": 0.3, "step_growth_time": 50},
+            "controller.yaw_pressure": 0,
+            "controller.yaw_pressure_rate": 0,
+        },
         ["Annex 6 5.2.1", "Annex 6 5.3.3", "Annex 6 5.3.5"],
         ["Annex 6 5.3.1", "Annex 6 5.3.7"],
     ),
     "ABS that locks": (
         "threshold",
-        {"hydraulics.front.outlet_diameter": 1e-4},
-        ["Annex 6 5.1.1.2", "Annex 6 5.3.1", "Annex 6 5.3.2", "Annex 6 5.3.4"],
+        {
+            "hydraulics.front.outlet_diameter": 1e-4,
+            "hydraulics.rear.accumulator_volume": 1e-7,
+            "hydraulics.rear.pump_flow": 0,
+        },
+        ["Annex 6 5.1.1.2", "Annex 6 5.3.1", "Annex 6 5.3.2", "Annex 6 5.3.4", "Annex 6 5.3.6"],
         ["Annex 3 3.1"],
     ),
     "no yaw control": (
         "ideal",
-        {"vehicle.cg_distance": 1.6},
-        ["Annex 6 5.3.6", "Annex 6 5.3.7"],
+        {},
+        ["Annex 6 5.3.7"],
         ["Annex 6 5.3.1", "Annex 6 5.3.4"],
     ),
     "regeneration that the ABS does not control": (
@@ -130,7 +137,6 @@ def test_k_is_the_tires_peak_at_that_load(preset):
     for row, run in runs_of(sound(preset), "k_"):
         wheel, window = "fl" if "front" in row.test else "rl", run["speed"] < 40 * KMH
         peak = np.mean(run[f"fx_peak_{wheel}"][window] / run[f"fz_{wheel}"][window])
-        print(row.test, row.load, row.value / peak)
         assert row.value == pytest.approx(peak, rel=0.03), row
 
 
@@ -152,7 +158,6 @@ def test_the_heating_has_15_snubs_45_s_apart():
 def test_an_ideal_abs_uses_all_the_adhesion():
     result = check("r13h", controller="ideal", only="Annex 6 5.2.1", jobs=1)
     found = [row.value for row in result.rows if row.quantity == "ε"]
-    print(found)
     assert len(found) == 4
     assert all(0.95 <= each <= 1.1 for each in found)
 
@@ -161,5 +166,5 @@ def test_an_ideal_abs_uses_all_the_adhesion():
 def test_a_defect_fails_its_clauses(defect):
     controller, changes, failing, passing = DEFECTS[defect]
     result = check("r13h", None, controller, {"vehicle.preset": "compact"} | changes, only=failing + passing, jobs=1)
-    assert result.clauses == dict.fromkeys(failing, "fail") | dict.fromkeys(passing, "pass"), [(r.clause,r.test,r.load,r.value,r.note[-90:]) for r in result.rows if (r.verdict=="fail") != (r.clause in failing) and not r.is_condition and result.clauses[r.clause]!=("fail" if r.clause in failing else "pass")]
+    assert result.clauses == dict.fromkeys(failing, "fail") | dict.fromkeys(passing, "pass")
     assert not any("The run failed" in row.note or "cannot be" in row.note for row in result.failed)

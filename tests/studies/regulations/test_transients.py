@@ -41,7 +41,11 @@ def test_modulations_are_dumps_or_dips_of_a_front_brake():
 
 
 def test_longest_slide_is_that_of_one_wheel_above_15_kmh():
-    slips = {"slip_": 0, "slip_fl": -0.6 * (TIME <= 0.3), "slip_rr": -0.7 * ((TIME >= 0.2) & (TIME <= 0.4) | (TIME >= 3))}
+    slips = {
+        "slip_": 0,
+        "slip_fl": -0.6 * (TIME <= 0.3),
+        "slip_rr": -0.7 * ((TIME >= 0.2) & (TIME <= 0.4) | (TIME >= 3)),
+    }
     assert transients.longest_slide(Run(**slips), 0.5) == pytest.approx(1)
     assert transients.longest_slide(Run(**slips, speed=20 - 6 * TIME), 0.5) == pytest.approx(0.3)
     assert transients.longest_slide(Run(**slips), 0.8) == 0
