@@ -163,13 +163,13 @@ class _Runner:
             done = {place: report for place, (_, _, report) in enumerate(trials) if report}
             waiting = [place for place in range(len(trials)) if place not in done]
             cases = (Case(cars[trials[place][0]], backend=self.backend, call=trials[place][1]) for place in waiting)
-            stage = f"up to test {len(findings[0]) + len(wave)} of {len(tests)}"
+            stage = f"tests {len(findings[0]) + 1} to {len(findings[0]) + len(wave)} of {len(tests)}"
             tell(stage)
             for count, (position, outcome) in enumerate(self.workers.run(cases), start=1):
                 trial = trials[place := waiting[position]][1]
                 done[place] = outcome.value or trial.lost(cars[trials[place][0]], outcome.status)
                 self.run_count += done[place].run_count
-                tell(f"{stage}, {100 * count // len(waiting)} % done, after {trial.label}")
+                tell(f"{stage}, {100 * count // len(waiting)} % of these done, after {trial.label}")
             for place, (index, trial, _) in enumerate(trials):
                 reports[index].setdefault(trial.test.name, []).append(done[place])
                 holder, key = findings[index], trial.test.name
