@@ -70,7 +70,7 @@ def choose_engine(
         return Choice("fmus", f"since the backend is {backend}.")
     stops = round(runs * sum(map(stops_in, scenarios)) / max(len(scenarios), 1))
     if engine == "auto" and stops < repaying * max(len(scenarios), 1):
-        return Choice("fmus", f"since this is less work than {repaying:,} stops of each car.")
+        return Choice("fmus", f"since compiling a car pays off only for as much work as {repaying:,} stops.")
     from ..assembly.rows import shapes_the_run
 
     obstacles = [f"Each value of {key} would need a kernel of its own." for key in keys if shapes_the_run(key)]
