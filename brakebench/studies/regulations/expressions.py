@@ -69,6 +69,7 @@ def parsed(text: str) -> ast.expr:
         tree = ast.parse(f"({text.strip()}\n)", mode="eval").body
     except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         remedy = "Write numbers in SI, with no unit: 100 * kmh, 15 * deg, 0.3 * g."
+        remedy = remedy if text.isascii() else "Use plain signs: - * / ** <= and straight quotes."
         raise InputError(f"is not an expression: {shown(text)}. {remedy}") from error
     for node in ast.walk(tree):
         if not isinstance(node, _SYNTAX) or (isinstance(node, ast.Call) and not isinstance(node.func, ast.Name)):

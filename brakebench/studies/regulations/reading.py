@@ -128,7 +128,7 @@ def _plan(document: dict[str, Any], path: Path) -> Plan:
     with _within("functions"):
         functions = existing_file(given["functions"], path.parent) if "functions" in given else None
     plan = Plan(
-        path.stem, path, given.get("title", path.stem), given.get("text", ""),
+        path.stem, path, given.get("title") or path.stem, given.get("text", ""),
         _texts([notes] if isinstance(notes, str) else notes, "notes"), _texts(given.get("needs", []), "needs"),
         functions, _let(given.get("let", {})), flattened(given.get("scenario", {})), loads,
     )  # fmt: skip
