@@ -46,6 +46,7 @@ from .models import (
 from .version import VERSION as __version__
 
 if TYPE_CHECKING:
+    from ._support.cache import cache_info, clear_cache
     from .execution.single_run import run
     from .logs import load_log
     from .properties import load_stop, load_tire
@@ -89,6 +90,8 @@ _HOMES = {
     "normal": ".studies.distributions",
     "lognormal": ".studies.distributions",
     "uniform": ".studies.distributions",
+    "cache_info": "._support.cache",
+    "clear_cache": "._support.cache",
     "load_log": ".logs",
     "load_result": ".results.files",
     "load_stop": ".properties",
@@ -112,8 +115,10 @@ __all__ = [
     "atan",
     "atan2",
     "balance",
+    "cache_info",
     "check",
     "choice",
+    "clear_cache",
     "clip",
     "compare",
     "cos",

@@ -5,6 +5,7 @@ import hashlib
 import json
 import marshal
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -13,13 +14,29 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from platformdirs import user_cache_path
 
-from ..errors import BrakebenchWarning, BuildError
+from ..errors import BrakebenchWarning, BuildError, InputError, shown
+from .cache_locks import hold, unused
 from .scratch import probe_writable, scratch_folder
 
 MANIFEST = "manifest.json"
+DEFAULT_LIMIT = "2 GB"
+TRIM_EVERY = 0.05  # of the limit: what a process may add before it measures the cache again
+
+_DIGEST = "[0-9a-f]{32}"
+_untrimmed: dict[Path, int] = {}  # the bytes that this process has added to each cache since it trimmed it
+
+
+class CacheInfo(NamedTuple):
+    """`size` and `limit` are in bytes. Files in the folder that are not brakebench's do not count."""
+
+    folder: Path
+    entries: int
+    size: int
+    limit: int
 
 
 def digest(*parts: str | bytes) -> str:
@@ -83,11 +100,18 @@ def _drop_damaged_bytecode(folder: Path) -> None:
 
 
 def entry(name: str, key: str, make: Callable[[Path], None]) -> Path:
-    """The folder for a key. If it is missing or damaged, `make` fills a new one."""
+    """The folder for a key. If it is missing or damaged, `make` fills a new one.
+
+    The entry stays for as long as this process runs.
+    """
     folder = root() / f"{name}-{key}"
+    hold(folder)
     if _is_whole(folder):
         _drop_damaged_bytecode(folder)
+        with suppress(OSError):
+            os.utime(folder)  # the time of its last use
         return folder
+    limit = _limit()
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with scratch_folder(folder.parent, "building-") as scratch:
@@ -106,6 +130,10 @@ def entry(name: str, key: str, make: Callable[[Path], None]) -> Path:
             f"Cannot write to the cache {folder.parent}: {error.strerror or error}. "
             "Make room there, or set BRAKEBENCH_CACHE to another folder."
         ) from error
+    added = _untrimmed.get(folder.parent, limit) + _size(folder)
+    _untrimmed[folder.parent] = added if added < TRIM_EVERY * limit else 0
+    if added >= TRIM_EVERY * limit:
+        _trim(folder.parent, limit)
     return folder
 
 
@@ -125,3 +153,56 @@ def _publish(fresh: Path, folder: Path, discard: Path) -> None:
     except OSError:
         if not _is_whole(folder):  # if it is, another process got there first, with the same content
             raise
+
+
+def cache_info() -> CacheInfo:
+    """Where the cache of compiled FMUs and kernels is, how much it holds, and how much it may hold."""
+    folder = _wanted().resolve()
+    sizes = _entries(folder)
+    return CacheInfo(folder, len(sizes), sum(sizes.values()), _limit())
+
+
+def clear_cache() -> CacheInfo:
+    """Empty the cache, and tell what is left: the entries that a running process has used, this one included."""
+    _trim(_wanted().resolve(), 0)
+    return cache_info()
+
+
+def _limit() -> int:
+    text = os.environ.get("BRAKEBENCH_CACHE_LIMIT") or DEFAULT_LIMIT
+    if not (match := re.fullmatch(r"(\d{1,12}(?:\.\d+)?) *([KMGT])(I?)B", text.strip().upper())):
+        raise InputError(f"BRAKEBENCH_CACHE_LIMIT is {shown(text)}. Give a size, such as '500 MB' or '10 GB'.")
+    return round(float(match[1]) * (1024 if match[3] else 1000) ** int(" KMGT".index(match[2])))
+
+
+def _entries(cache: Path) -> dict[Path, int]:
+    """The size of each entry, least recently used first. Only its name and its manifest show a folder to be ours."""
+    found = []
+    with suppress(OSError):
+        for folder in cache.iterdir():
+            with suppress(OSError, ValueError, AttributeError, TypeError, RecursionError):
+                if re.fullmatch(f".+-{_DIGEST}", folder.name) and not folder.is_symlink():
+                    hashes = json.loads((folder / MANIFEST).read_bytes()).values()
+                    if hashes and all(re.fullmatch(_DIGEST, each) for each in hashes):
+                        found.append((folder.stat().st_mtime_ns, folder, _size(folder)))
+    return {folder: size for _, folder, size in sorted(found)}
+
+
+def _size(folder: str | Path) -> int:
+    with suppress(OSError), os.scandir(folder) as items:
+        return sum(_size(item.path) if item.is_dir(follow_symlinks=False) else item.stat().st_size for item in items)
+    return 0
+
+
+def _trim(cache: Path, limit: int) -> None:
+    """Remove entries until the rest fit the limit, or are all in use. Each is moved aside first, to go as a whole."""
+    sizes = _entries(cache)
+    if (excess := sum(sizes.values()) - limit) <= 0:
+        return
+    with suppress(OSError), scratch_folder(cache, "building-") as discarded:
+        for folder, size in sizes.items():
+            with suppress(OSError), unused(folder):
+                folder.rename(discarded / folder.name)
+                excess -= size
+            if excess <= 0:
+                break

@@ -17,7 +17,7 @@ ABANDONED_AFTER = 24 * 3600  # s
 @contextmanager
 def scratch_folder(parent: Path, prefix: str) -> Iterator[Path]:
     """A new folder that is removed afterwards. So are those that killed processes left there long ago."""
-    for other in parent.glob(f"{prefix}*.tmp"):
+    for other in parent.glob(f"{prefix}{'[0-9a-f]' * 12}.tmp"):  # only what `_new_name` gives
         with suppress(OSError):
             if time.time() - other.stat().st_mtime > ABANDONED_AFTER:
                 shutil.rmtree(other)

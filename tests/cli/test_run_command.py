@@ -108,5 +108,5 @@ def test_the_python_back_end_needs_neither_casadi_nor_zig(tmp_path, monkeypatch)
         "import brakebench; brakebench.run(overrides={'manoeuvre.speed': 1}, backend='python')", tmp_path
     )
     assert not modules & {"casadi", "ziglang"}
-    assert all("-python-" in entry.name for entry in cache.iterdir())
+    assert all("-python-" in entry.name for entry in cache.iterdir() if entry.is_dir())
     assert [entry.name for entry in tmp_path.iterdir()] == [cache.name]

@@ -5,6 +5,7 @@ import pytest
 from foreign_systems import component, ssd, strict_files, system, write_ssp, zipped
 
 import brakebench as bb
+from brakebench._support.cache_locks import LOCK_FILE
 from brakebench.master import simulate
 from brakebench.master.archive import unpacked
 
@@ -52,7 +53,7 @@ def test_a_bad_archive_is_refused_by_name_and_leaves_nothing(tmp_path, monkeypat
     (tmp_path / "bad.ssp").write_bytes(content)
     with pytest.raises(bb.InputError, match=rf"bad\.ssp: .*{message}"):
         simulate(tmp_path / "bad.ssp", 1, 1)
-    assert [file.name for file in tmp_path.rglob("*") if file.is_file()] == ["bad.ssp"]
+    assert [file.name for file in tmp_path.rglob("*") if file.is_file() and file.name != LOCK_FILE] == ["bad.ssp"]
 
 
 def test_a_broken_fmu_is_named_by_its_place_in_the_ssp(tmp_path):

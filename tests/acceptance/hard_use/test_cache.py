@@ -20,6 +20,7 @@ from acceptance.hard_use.mishaps import (
 from fmu_driver import needs_pythonfmu
 
 from brakebench._support import cache
+from brakebench._support.cache_locks import LOCK_FILE
 
 
 def files_in(folder):
@@ -112,7 +113,7 @@ def test_a_damaged_entry_is_made_again(tmp_path, monkeypatch, damage):
     monkeypatch.setenv("BRAKEBENCH_CACHE", str(tmp_path / "cache"))
     DAMAGE[damage](cache.entry("a", "key", fill))
     assert (cache.entry("a", "key", fill) / "inner" / "data").read_bytes() == b"content"
-    assert names(tmp_path / "cache") == ["a-key"]
+    assert names(tmp_path / "cache") == [LOCK_FILE, "a-key"]
 
 
 def test_the_slower_of_two_builders_leaves_the_entry_that_the_other_is_using(tmp_path, monkeypatch):
@@ -123,7 +124,7 @@ def test_the_slower_of_two_builders_leaves_the_entry_that_the_other_is_using(tmp
         (cache.entry("a", "key", fill) / "in use").touch()
 
     assert (cache.entry("a", "key", overtaken) / "in use").exists()
-    assert names(tmp_path) == ["a-key"]
+    assert names(tmp_path) == [LOCK_FILE, "a-key"]
 
 
 @pytest.mark.slow
