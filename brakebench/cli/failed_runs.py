@@ -15,7 +15,7 @@ def save_rows(error: SimulationError, out: Path, files: Mapping[str, Content]) -
     folder = out / "failed" if is_taken else out
     try:
         write_files(folder, files)
-        outcome = f"The rows up to then are in {folder / 'results.csv'}."
+        outcome = f"The rows up to then are in {folder / next(iter(files))}."
     except BrakebenchError as failure:
         outcome = f"The rows up to then could not be saved. {failure}"
     error.args = (f"{error}\n{outcome}",)

@@ -42,6 +42,8 @@ PlatformOption = Annotated[
         "--platform", metavar="host|all|linux64|win64|darwin64", help="The systems that a native FMU has binaries for."
     ),
 ]
+FORMAT_NAMES = "csv|mf4|mat|parquet"
+FormatOption = Annotated[str, typer.Option("--format", metavar=FORMAT_NAMES, help="The format of the data file.")]
 OutOption = Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write to.")]
 
 

@@ -70,7 +70,7 @@ def marks_summary(sweep: Sweep) -> str:
     found = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
     return found and (
         f"Of {len(sweep.records):,} runs, {found}. They count in the figures; the columns marks and warnings of "
-        "table.csv say which they are."
+        "the table say which they are."
     )
 
 
@@ -118,7 +118,7 @@ def _failures(sweep: Sweep) -> Iterator[Section]:
         note = Note(f"{len(runs):,} of {len(sweep.records):,} runs failed like this one:", warning=True)
         blocks += [note, Code(sweep.records[runs[0]].status), Code(sweep.command(runs[0]))]
     if len(groups) > MAX_CAUSES:
-        blocks.append(Note(f"The other {len(groups) - MAX_CAUSES:,} causes are in table.csv."))
+        blocks.append(Note(f"The other {len(groups) - MAX_CAUSES:,} causes are in the file of the table."))
     if groups:
         yield Section("Failed runs", *blocks)
 

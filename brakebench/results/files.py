@@ -19,7 +19,7 @@ from .formats import FORMATS, Columns, check_size, not_a_result
 from .metrics import METRICS
 from .phases import are_phases
 from .result import Result
-from .saving import FORMAT_VERSION, format_suffix, run_files, save_result, scenario_digest
+from .saving import FORMAT_VERSION, SIGNALS_FILE, format_suffix, run_files, save_result, scenario_digest, signals_file
 
 __all__ = ["load_result", "run_files", "save_result"]
 
@@ -37,7 +37,7 @@ def load_result(path: str | os.PathLike[str]) -> Result:
     """
     path = Path(path)
     try:
-        path = path / "results.csv" if path.is_dir() else path
+        path = (signals_file(path) or path / "results.csv") if path.is_dir() else path
         if not path.is_file():
             raise InputError(f"{path}: {'is not a file' if path.exists() else 'does not exist'}. Check the path.")
         return _load(path)
@@ -87,6 +87,8 @@ def _about_csv(path: Path) -> dict[str, Any]:
     about = _parsed(file, text)
     if not is_run_folder:
         return about
+    if SIGNALS_FILE in about:
+        raise not_a_result(path, f"{file.name} describes {shown(about[SIGNALS_FILE])}")
     scenario = read_text(scenario_file := path.with_name("scenario.toml"))
     if about.get("scenario_digest") not in (None, scenario_digest(scenario)):
         message = f"{scenario_file} was changed after the run, so it does not describe these signals."

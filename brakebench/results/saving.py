@@ -1,6 +1,7 @@
 """Stores a result, with its format version and all that loading it needs."""
 
 import json
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ from .phases import phases_csv
 from .run_data import RunData
 
 FORMAT_VERSION = 2
+SIGNALS_FILE = "signals_file"  # in `metrics.json`, the name of the file beside it, unless that is `results.csv`
 
 
 def _about(result: RunData) -> dict[str, Any]:
@@ -43,23 +45,38 @@ def scenario_digest(text: str) -> str:
     return digest(*(line for line in lines if line and not line.startswith("#")))
 
 
-def run_files(result: RunData) -> dict[str, Content]:
-    """The data files of `brakebench run`."""
-    metrics = json.dumps({**_about(result), "scenario_digest": scenario_digest(result.scenario_toml)}, indent=2) + "\n"
+def run_files(result: RunData, suffix: str = ".csv") -> dict[str, Content]:
+    """The data files of `brakebench run`, with that of the signals first."""
+    about, name = {**_about(result), "scenario_digest": scenario_digest(result.scenario_toml)}, f"results{suffix}"
+    signals = {name: csv_lines(result)} if suffix == ".csv" else saved_files(result, name)
+    metrics = json.dumps(about if suffix == ".csv" else {**about, SIGNALS_FILE: name}, indent=2) + "\n"
     phases = {"phases.csv": phases_csv(result.phases)} if result.phases else {}
-    return {"results.csv": csv_lines(result), "metrics.json": metrics, "scenario.toml": result.scenario_toml, **phases}
+    return {**signals, "metrics.json": metrics, "scenario.toml": result.scenario_toml, **phases}
+
+
+def signals_file(folder: Path) -> Path | None:
+    """The file with the signals of the run that a folder's `metrics.json` describes, if it describes one."""
+    with suppress(OSError, ValueError, TypeError, AttributeError, RecursionError):
+        about = json.loads((folder / "metrics.json").read_bytes())
+        name = about.get(SIGNALS_FILE, "results.csv")
+        if "format_version" in about and name in [f"results{suffix}" for suffix in (".csv", *FORMATS)]:
+            return folder / str(name)
+    return None
+
+
+def saved_files(result: RunData, name: str) -> dict[str, Content]:
+    """A file that holds the whole result. A CSV file cannot, so it has a JSON file beside it."""
+    about = json.dumps({**_about(result), "scenario_toml": result.scenario_toml}, indent=2) + "\n"
+    if (suffix := format_suffix(Path(name))) == ".csv":
+        return {name: csv_lines(result), Path(name).with_suffix(".json").name: about}
+    return {name: FORMATS[suffix].write(result, about, {})}
 
 
 def save_result(result: RunData, path: Path) -> None:
-    suffix = format_suffix(path)
-    about = json.dumps({**_about(result), "scenario_toml": result.scenario_toml}, indent=2) + "\n"
-    if suffix == ".csv":
-        beside = path.with_suffix(".json")
-        if is_users_own(beside, b'"scenario_toml"'):  # they did not name this file, so it must not be lost
-            raise InputError(f"{beside} would be replaced, and does not belong to a saved result. Choose another name.")
-        write_files(path.parent, {path.name: csv_lines(result), beside.name: about})
-    else:
-        write_files(path.parent, {path.name: FORMATS[suffix].write(result, about)})
+    # They did not name the file beside it, so that must not be lost.
+    if format_suffix(path) == ".csv" and is_users_own(beside := path.with_suffix(".json"), b'"scenario_toml"'):
+        raise InputError(f"{beside} would be replaced, and does not belong to a saved result. Choose another name.")
+    write_files(path.parent, saved_files(result, path.name))
 
 
 def format_suffix(path: Path) -> str:

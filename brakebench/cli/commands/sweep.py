@@ -13,6 +13,7 @@ from ..options import (
     BackendOption,
     ControllerOption,
     EngineOption,
+    FormatOption,
     JobsOption,
     OutOption,
     ScenarioArgument,
@@ -59,6 +60,7 @@ def command(
         list[Path] | None, typer.Option(metavar="FILE", help="A further file that the controller reads. Repeatable.")
     ] = None,
     timeout: TimeoutOption = DEFAULT_TIMEOUT,
+    file_format: FormatOption = "csv",
     out: OutOption = DEFAULT_OUT,
 ) -> None:
     """Run many stops over ranges and lists of keys. The same command resumes a sweep that was cut short."""
@@ -76,7 +78,7 @@ def command(
         result = sweep(
             scenario, varied_from(vary), samples, controller, overrides_from(assignments), backend, seed=seed,
             grid=grid, jobs=jobs, scheduler=scheduler, include=include or (), timeout=timeout, out=out, progress=tell,
-            engine=engine,
+            engine=engine, format=file_format,
         )  # fmt: skip
         tell("Writing the report")
         risks = result.risks(*limit) if limit else None
@@ -99,6 +101,8 @@ def command(
             print(f"\n{heading}\n{rerun}")
     print(f"\nReport: {out / 'report.html'}")
     if failed := result.failed:
-        count = f"{len(failed):,} of {len(result.records):,} runs failed. Every cause is in {out / 'table.csv'}."
+        count = (
+            f"{len(failed):,} of {len(result.records):,} runs failed. Every cause is in {out / f'table.{file_format}'}."
+        )
         causes = [f"{result.command(runs[0])}\n{result.records[runs[0]].status}" for runs in result.failures]
         raise BrakebenchError("\n\n".join([count, *causes[:SHOWN_CAUSES]]))

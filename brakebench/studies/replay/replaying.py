@@ -12,6 +12,7 @@ from ...car.replay_window import Window
 from ...errors import SimulationError, collected_warnings, listed, warn
 from ...fmus.store import check_backend
 from ...results.metrics import Value
+from ...results.result import Result
 from ...runs.running import PreparedRun
 from ...scenario import Scenario, load_scenario
 from ..table import NOTE_COLUMNS, note_cells, table_csv
@@ -65,6 +66,7 @@ class Replayed:
     inputs: Mapping[str, Residual] = field(default_factory=dict)
     metrics: Mapping[str, Value] = field(default_factory=dict)
     marks: tuple[str, ...] = ()
+    result: Result | None = None  # with `keep_results`
 
 
 @dataclass(frozen=True)
@@ -118,11 +120,13 @@ def replay(
     events: str = "auto",
     backend: str = "native",
     progress: Callable[[str], None] | None = None,
+    keep_results: bool = False,
 ) -> Replay:
     """Drive the car from measured logs, and compare it with their other channels.
 
     `logs` take the place of the scenario's own. `events` is `brakings`, `whole`, or `auto`, which takes the brakings if
-    the brakes and not the speed drive the car, and the scenario gives no window.
+    the brakes and not the speed drive the car, and the scenario gives no window. With `keep_results`, each event that
+    did not fail has its `result`, with every signal.
     """
     check_backend(backend)
     with collected_warnings() as warnings:
@@ -132,7 +136,7 @@ def replay(
         for number, event in enumerate(found, start=1):
             step = f"Replaying: event {number} of {len(found)}"
             tell = progress and partial(_tell, progress, step)
-            replayed.append(_replayed(event, backend, tell))
+            replayed.append(_replayed(event, backend, tell, keep_results))
         finished = [event for event in replayed if event.status == "ok"]
         if not finished:
             raise SimulationError(f"{replayed[0].name}: {replayed[0].status}")
@@ -144,18 +148,19 @@ def _tell(progress: Callable[[str], None], step: str, text: str) -> None:
     progress(text if text.startswith("Building") else step)
 
 
-def _replayed(event: Event, backend: str, progress: Callable[[str], None] | None) -> Replayed:
+def _replayed(event: Event, backend: str, progress: Callable[[str], None] | None, keep_result: bool) -> Replayed:
     window = Window(event.scenario)
     about = event.name, event.scenario, window.start, window.start + window.duration
     compared = compared_channels(window)
-    signals = signals_for((*compared, *window.inputs))
+    signals = None if keep_result else signals_for((*compared, *window.inputs))
     try:
         result = PreparedRun(event.scenario, backend, signals=signals).run(progress=progress)
     except SimulationError as error:
         warn(f"{event.name} has no figures, since its run failed. {error}")
         return Replayed(*about, status=str(error))
     parts = residuals_of(result, window, compared), residuals_of(result, window, window.inputs)
-    return Replayed(*about, "ok", tuple(result.warnings), *parts, result.metrics, result.marks)
+    kept = result if keep_result else None
+    return Replayed(*about, "ok", tuple(result.warnings), *parts, result.metrics, result.marks, kept)
 
 
 def _warn_of_channels(compared: list[str], finished: list[Replayed]) -> None:

@@ -1,11 +1,12 @@
 """A sweep's rows, and what can be read from them."""
 
+import json
 import math
 import os
 import re
 import warnings
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -14,11 +15,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ..._support.writing import write_files
 from ...errors import BrakebenchWarning
 from ...execution.cases import CONTROLLER
 from ...execution.outcome_columns import AXLE_METRIC
+from ...master.recording import Recording
 from ...models.meter.locks import AXLES
+from ...results.formats import FORMATS, Labels
 from ...results.metrics import LOCK_TIMES, METRICS, NEED_A_LOCK, check_metric
+from ...results.saving import format_suffix
 from ..commands import command_line, set_arguments
 from ..limits import Risk, risks_of
 from ..messages import kind_of
@@ -69,6 +74,40 @@ class Sweep:
         for start in range(0, len(self.records), ROWS_AT_ONCE):
             cells = self._cells(self.records[start : start + ROWS_AT_ONCE])
             yield "\n".join(map(",".join, zip(*cells, strict=True))) + "\n"
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the table as a `.csv`, `.mat`, `.parquet` or `.mf4` file. All but the first have its numbers in SI."""
+        path = Path(path)
+        if (suffix := format_suffix(path)) == ".csv":
+            write_files(path.parent, {path.name: self.csv_pieces()})
+        else:
+            table, labels = self._coded_table()
+            write_files(path.parent, {path.name: FORMATS[suffix].write(table, json.dumps(self.settings), labels)})
+
+    def _coded_table(self) -> tuple[Recording, Labels]:
+        """The table as numbers, after a column `run`. A column of text holds positions among its labels."""
+        records, first = self.records, np.zeros(len(self.records))
+        notes = [note_cells(marks, [*warned, *self._idle_keys]) for _, warned, marks in records.remarks]
+        axles = np.nan_to_num(records.metrics[:, list(METRICS).index(AXLE_METRIC)], nan=len(AXLES))
+        coded: dict[str, tuple[NDArray[Any], Sequence[Any]]] = {
+            **{name: (first, [self.settings[name]]) for name in ("scenario", "controller")},
+            "status": (records.said, [remarks.status for remarks in records.remarks]),
+            AXLE_METRIC: (axles, [*AXLES, ""]),
+            **{name: (records.said, [cells[name] for cells in notes]) for name in NOTE_COLUMNS},
+        }
+        for axis, entries in zip(self.axes, records.points.T, strict=True):
+            if not axis.unit:
+                coded |= dict.fromkeys([axis.key, *["controller"] * (axis.key == CONTROLLER)], (entries, axis.values))
+        columns, labels = {"run": records.runs.astype(float)}, {}
+        for name in self.columns:
+            if name in coded:
+                positions, texts = coded[name]
+                distinct, places = np.unique(np.array([*map(str, texts)], object), return_inverse=True)
+                columns[name], labels[name] = places[positions.astype(int)].astype(float), distinct.tolist()
+            else:
+                columns[name] = self[name].astype(float)
+        units = {name: metric.unit for name, metric in METRICS.items()} | {axis.key: axis.unit for axis in self.axes}
+        return Recording(columns, {name: units.get(name) or "" for name in columns}), labels
 
     def __getitem__(self, name: str) -> NDArray[Any]:
         """A column. Numbers are in SI, with NaN where there is none."""

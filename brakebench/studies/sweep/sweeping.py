@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..._support import cache
-from ..._support.writing import check_folder, write_files
+from ..._support.writing import check_folder
 from ...car.key_names import flattened
 from ...errors import BrakebenchWarning, InputError
 from ...execution.cases import CONTROLLER, CRASHED, HUNG, Case, Outcome
@@ -34,6 +34,7 @@ from ...execution.prebuilding import blueprints_of, prebuild
 from ...execution.single_run import check_engine
 from ...execution.workers import DEFAULT_TIMEOUT, Workers
 from ...fmus.store import check_backend
+from ...results.formats import check_file_format
 from ...results.metrics import METRICS
 from ...scenario import Scenario, load_scenario
 from ...scenario.bare_numbers import BareNumberWarning
@@ -118,6 +119,7 @@ def sweep(
     out: str | os.PathLike[str] | None = None,
     progress: Callable[[str], None] | None = None,
     engine: str = "auto",
+    format: str = "csv",
 ) -> Sweep:
     """Run a scenario at many points, on `jobs` local processes or on the workers of a Dask `scheduler`.
 
@@ -125,7 +127,7 @@ def sweep(
     `grid` evenly spaced values each. `normal`, `lognormal` and `uniform` give distributions, which are sampled too.
 
     `include` names files that scripts first read in mid-run. With `out`, rows are saved in that folder as they
-    finish, the same call resumes, and `table.csv` is written at the end.
+    finish, the same call resumes, and `table.csv` is written at the end, or the table in another `format`.
     `engine` is `fmus`, `batch`, or `auto`, which takes the batch if it can run the car and repays compiling.
     """
     tell = progress or (lambda _text: None)
@@ -137,8 +139,11 @@ def sweep(
         raise InputError(f"Give --controller or {CONTROLLER}, not both.")
     check_backend(backend)
     check_engine(engine, backend)
+    suffix = check_file_format(format)
     if out is not None:
         check_folder(Path(out))
+    elif suffix != ".csv":
+        raise InputError("A format has no effect without `out`. Give a folder, or use the sweep's `save`.")
     name, controller = os.fspath(scenario), controller and os.fspath(controller)
 
     with ExitStack() as stack:
@@ -213,7 +218,7 @@ def sweep(
             left = np.flatnonzero(_were_lost(records, CRASHED))
         result = Sweep(settings, records)
         if out is not None:
-            write_files(Path(out), {"table.csv": result.csv_pieces()})
+            result.save(Path(out, f"table{suffix}"))
     for message in result.warnings:
         warnings.warn(message, BrakebenchWarning, stacklevel=2)
     return result
