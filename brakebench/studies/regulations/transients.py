@@ -67,7 +67,7 @@ def boundary_clearance(run: Any) -> float:
 
 def made_up(run: Any, lost_at: float, delay: float) -> float | None:
     """The share of the motor's braking before the time `lost_at` that the friction brakes have added `delay` later."""
-    time, friction = run["time"], sum(run[f"torque_{wheel}"] for wheel in WHEELS)
+    time, friction = run["time"], np.sum([run[f"torque_{wheel}"] for wheel in WHEELS], axis=0)
     before, after = ((time > end - AVERAGING) & (time <= end) for end in (lost_at, lost_at + delay))
     if not before.any() or time[-1] < lost_at + delay or (lost := -run["motor_torque"][before].mean()) <= 0:
         return None
