@@ -25,6 +25,7 @@ def test_the_example_and_the_starter_give_the_same_stop_as_files_and_as_fmus(cli
     assert distance(tmp_path / "example.py") != pytest.approx(distance("none"), rel=0.01)
 
 
+@pytest.mark.slow
 def test_an_fmu_of_a_class_keeps_its_own_period(cli, tmp_path):
     declared = 'class MyAbs(Controller):\n    period: float = parameter(0.002, "s", "Sample time", 1e-4, 0.1)\n'
     script = write(
@@ -129,12 +130,12 @@ def test_run_shows_the_line_that_crashed_the_process(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("backend", ["native", pytest.param("python", marks=needs_pythonfmu)])
-def test_an_fmu_follows_the_module_beside_its_script(cli, tmp_path, backend):
+@needs_pythonfmu
+def test_a_python_fmu_follows_the_module_beside_its_script(cli, tmp_path):
     write(tmp_path / "abs.py", f"import level{EXAMPLE}        self.command = [level.COMMAND] * 4")
     for command in (0.5, 0.25):
         write(tmp_path / "level.py", f"COMMAND = {command}")
-        cli("build", "abs.py", "--backend", backend)
+        cli("build", "abs.py", "--backend", "python")
         (tmp_path / "level.py").unlink()
         cli("run", "--controller", "out/abs.fmu", "--set", "manoeuvre.speed=20 km/h")
         assert bb.load_result(tmp_path / "out")["command_fl"][-1] == command

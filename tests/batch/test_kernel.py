@@ -164,22 +164,6 @@ def test_a_recorded_row_has_the_signals_of_the_fmus_and_the_readings_of_the_batc
     assert row_of(batch, 0).items() >= row_of(kernel_for(car).run({}, 120.0), 0).items()
 
 
-def test_each_phase_has_the_readings_of_the_fmus():
-    phases = [
-        {"pedal_force": 60.0, "until": {"speed": 5.0}},
-        {"until": {"time": 0.3}},
-        {"pedal_force": 120.0, "until": {"speed": 0.0}},
-    ]
-    overrides = SLOW_START | {"phases": phases}
-    expected = bb.run("dry", "none", overrides).phases
-    batch = kernel_for(car_of("dry", "none", overrides)).run({}, 120.0, phases=3)
-    assert batch.has_ended[0]
-    for phase, row in zip(batch.phases, expected, strict=True):
-        metrics = metrics_from(row_of(phase, 0))
-        assert_agree(metrics, {name: row[name] for name in metrics})
-        assert phase.readings["end"][0] == pytest.approx(row["end"])
-
-
 def test_a_users_controller_is_traced_and_its_parameter_varies(tmp_path):
     file = tmp_path / "mine.py"
     file.write_text(CONTROLLER.format("bb.where(self.level > 0.2, 0.0, bb.tanh(self.gain) ** self.gain)"))

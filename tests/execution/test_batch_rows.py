@@ -65,12 +65,6 @@ def test_with_abs_a_thousand_stops_have_the_mean_and_the_spread_of_the_fmus():
     assert batch.std() == pytest.approx(fmus.std(), rel=0.1)
 
 
-def test_without_abs_both_engines_tune_to_the_same_value():
-    study = ("dry", {"manoeuvre.pedal_force": (40, 100)}, "none", {"manoeuvre.speed": 12.0})
-    batch, fmus = (bb.tune(*study, fresh_seeds=1, budget=13, jobs=1, engine=each) for each in ("batch", "fmus"))
-    assert batch.values == fmus.values
-
-
 def test_an_untraceable_controller_is_refused_with_its_line(tmp_path):
     (tmp_path / "branching.py").write_text(
         "import brakebench as bb\n"

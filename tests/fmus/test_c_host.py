@@ -85,6 +85,7 @@ def test_the_c_host_gives_fmpys_bits(name, host, tmp_path):
     assert np.ptp(expected[moving[name]]) > 1
 
 
+@pytest.mark.slow
 def test_a_state_saved_mid_stop_repeats_the_rest_bit_for_bit(host, tmp_path):
     fmu, cycling = plant("rough"), {name: np.sin(np.arange(3000) / 30) + 0.4 for name in FULL_BRAKING}
     results = run_in_host([host], fmu, binary(fmu, "linux64"), cycling, tmp_path, cycles=1, threads=2)
@@ -106,8 +107,7 @@ def test_windows_gives_the_linux_stop_without_abs(scenario, host, wine, tmp_path
 
 @pytest.mark.slow
 @needs_wine
-@pytest.mark.parametrize("name", INPUTS)
-@pytest.mark.parametrize("fmi", [2, 3])
+@pytest.mark.parametrize(("fmi", "name"), [*((2, name) for name in INPUTS), (3, "tire")])
 def test_windows_gives_the_linux_results_of_a_subsystem(fmi, name, host, wine, tmp_path):
     fmu, (command, env) = build_fmu(Blueprint(name, built_in_fmus()[name]), platforms=BOTH, fmi=fmi).folder, wine
     linux = run_in_host([host], fmu, binary(fmu, "linux64"), INPUTS[name], tmp_path)
@@ -129,8 +129,7 @@ def test_on_windows_a_c_controllers_instances_have_their_own_statics_and_it_logs
 
 @pytest.mark.slow
 @pytest.mark.parametrize("sanitizers", ["address,undefined,float-cast-overflow", "thread"])
-@pytest.mark.parametrize("name", ["plant", "abs_threshold"])
-@pytest.mark.parametrize("fmi", [2, 3])
+@pytest.mark.parametrize(("fmi", "name"), [(2, "plant"), (3, "abs_threshold")])  # the versions share their equations
 def test_a_thousand_cycles_on_four_threads_are_clean(fmi, name, sanitizers, tmp_path):
     def of_version(fmi):
         return plant(fmi=fmi) if name == "plant" else build_fmu(Blueprint(name, built_in_fmus()[name]), fmi=fmi).folder

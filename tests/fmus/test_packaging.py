@@ -56,6 +56,7 @@ def test_a_platform_that_cannot_be_built_is_refused(options, cause, cli, tmp_pat
     assert not (tmp_path / "out").exists()
 
 
+@pytest.mark.slow
 def test_the_macos_library_is_universal_and_signed_for_arm():
     data = (everywhere().folder / "binaries" / "darwin64" / "disc_brake.dylib").read_bytes()
     assert struct.unpack_from(">2I", data) == (0xCAFEBABE, 2)
@@ -78,6 +79,7 @@ def test_the_macos_library_is_universal_and_signed_for_arm():
 
 @needs_llvm
 @pytest.mark.parametrize("cpu", ["x86_64", "arm64"])
+@pytest.mark.slow
 def test_the_macos_library_needs_only_the_system_and_exports_fmi(cpu):
     library = everywhere().folder / "binaries" / "darwin64" / "disc_brake.dylib"
     listing = check("llvm-objdump", "--macho", f"--arch={cpu}", "--dylibs-used", "--exports-trie", library).stdout
@@ -88,6 +90,7 @@ def test_the_macos_library_needs_only_the_system_and_exports_fmi(cpu):
 
 
 @needs_llvm
+@pytest.mark.slow
 def test_windows_libraries_need_only_the_system(tmp_path):
     listing = check("llvm-objdump", "-p", everywhere().folder / "binaries" / "win64" / "disc_brake.dll").stdout
     assert set(re.findall(r"DLL Name: (\S+)", listing)) <= {"ucrtbase.dll", "ntdll.dll"}
@@ -96,6 +99,7 @@ def test_windows_libraries_need_only_the_system(tmp_path):
     assert "brakebench_run" in check("llvm-objdump", "-p", tmp_path / "loop.dll").stdout
 
 
+@pytest.mark.slow
 def test_every_traceable_function_links_on_every_platform(tmp_path):
     names = "sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh exp expm1 log log1p erf sqrt floor ceil fabs"
     calls = [f"{name}(x)" for name in names.split()] + ["pow(2, x)", "pow(10, x)", "pow(x, 0.5)"]

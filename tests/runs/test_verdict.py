@@ -38,7 +38,7 @@ def test_a_built_in_scenario_with_a_built_in_car_gives_no_warning_and_no_mark(sc
 @pytest.mark.parametrize("controller", ["bang_bang", "slip_pi", "sliding_mode", "ideal"])
 def test_the_other_controllers_give_warnings_only_where_the_car_turns_sideways(controller):
     for scenario in SCENARIOS:
-        for car in CARS:
+        for car in CARS[:1] if scenario == "fade" else CARS:  # ABS acts only in the last seconds of its 11 minutes
             result = bb.run(scenario, controller, {"vehicle.preset": car})
             assert not result.warnings or (scenario == "split" and np.abs(result["yaw"]).max() > np.radians(45))
 

@@ -88,6 +88,7 @@ def test_a_tire_that_is_too_stiff_for_the_step_gets_half_of_it():
         bb.run(replace(stiff, values=series.values).scenario())
 
 
+@pytest.mark.slow
 def test_weak_brakes_are_pressed_until_the_wheels_lock_and_the_command_repeats_that(cli, tmp_path):
     weak = {"vehicle.preset": "compact", "brakes.rear.pad_friction": 0.3, "manoeuvre.speed": 25}
     result = bb.robustness("threshold", 8, weak, seed=1, jobs=1)
@@ -169,6 +170,7 @@ def test_the_command_gives_each_controller_its_own_keys(cli, tmp_path):
         ("dry --seed 3", "--seed is only for"),
     ],
 )
+@pytest.mark.slow
 def test_an_option_without_meaning_is_refused(cli, words, cause):
     assert cause in cli("compare", *words.split(), status=2).stderr
 

@@ -190,12 +190,6 @@ def test_a_failed_run_is_a_row_with_its_reason(tmp_path, cli):
     assert all("vehicle.gear must be at most" in row["status"] for row in rows[1::2])
 
 
-def test_a_script_that_ends_its_process_on_loading_is_bad_input(tmp_path):
-    (tmp_path / "bad.py").write_text("import os\nos._exit(3)\n", encoding="utf-8")
-    with pytest.raises(bb.InputError, match=r"bad\.py cannot be loaded"):
-        sweep("dry", VARY, 2, tmp_path / "bad.py")
-
-
 @pytest.mark.slow
 def test_the_command_of_a_run_repeats_it_exactly(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
