@@ -8,13 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .assembly.column import Column, plain
 from .assembly.configure import configure
 from .assembly.rows import Columns, checked_rows, shapes_the_run
 from .batch import kernel_for
-from .batch.starts import starts_of
+from .batch.starts import started_rows
 from .batch.tracing import Parameter, own_value
-from .car.car import Car, Instance
+from .car.car import Car
 from .car.key_types import Number
 from .car.manoeuvre import course
 from .car.meter import with_meter
@@ -102,16 +101,8 @@ class Fleets:
 
     def _in_equilibrium(self, members: Sequence[_Configured]) -> Iterator[tuple[int, Start]]:
         """The starts of those episodes of one kind that have an equilibrium."""
-
-        def joined(owner: str, name: str) -> Array:
-            return np.concatenate([np.full(len(rows), plain(_value(car[owner], name))) for rows, _, car in members])
-
-        car = _first_row(members[0].car)
-        values = {key: joined(*key) for key in set().union(*(_differences(car, each.car) for each in members))}
+        car, values, starts = started_rows([each.car for each in members], [len(each.episodes) for each in members])
         episodes = [episode for each in members for episode in each.episodes]
-        starts = starts_of(car, values, joined("meter", "curvature"))
-        for (owner, name), column in starts.parameters.items():
-            values[owner, name] = np.where(np.isnan(column), own_value(car[owner], name), column)
         for message in dict.fromkeys(starts.warnings.values()):
             warn(message)
         for row, start in enumerate(self._placed(members[0].scenario, car, values, len(episodes))):
@@ -153,23 +144,10 @@ def _latched(car: Car, scenario: Scenario) -> Car:
     return with_meter(car, course(scenario).curvature)
 
 
-def _value(instance: Instance, name: str) -> Any:
-    return instance.parameters[name] if name in instance.parameters else own_value(instance, name)
-
-
-def _first_row(car: Car) -> Car:
-    return car.with_parameters(
-        {
-            owner: {name: float(plain(x)[0]) for name, x in instance.parameters.items() if isinstance(x, Column)}
-            for owner, instance in car.items()
-        }
-    )
-
-
 def _differences(first: Car, second: Car) -> set[Parameter]:
     return {
         (owner, name)
         for owner, instance in second.items()
         for name in {*instance.parameters, *first[owner].parameters}
-        if isinstance(value := instance.parameters.get(name), Column) or value != first[owner].parameters.get(name)
+        if instance.parameters.get(name) != first[owner].parameters.get(name)
     }

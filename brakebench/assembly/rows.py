@@ -15,7 +15,7 @@ from ..car.manoeuvre import course
 from ..errors import BrakebenchError, collected_warnings
 from ..models.kit.declarations import NEVER
 from ..scenario import Scenario
-from .column import Column, Disagreement, Gaps, NeedsNumbers
+from .column import Column, Disagreement, Gaps, NeedsNumbers, plain
 from .configure import checked_car
 from .one_model import substeps
 from .rig import Array, Rows
@@ -60,6 +60,20 @@ def checked_rows(
     yield from (_alone(scenario, columns, row, check_step) for row in alone)
 
 
+def first_row(car: Car) -> Car:
+    """The car with the first number of each of its columns."""
+    return car.with_parameters(
+        {
+            owner: {name: float(plain(x)[0]) for name, x in instance.parameters.items() if isinstance(x, Column)}
+            for owner, instance in car.items()
+        }
+    )
+
+
+def scenario_of_row(scenario: Scenario, columns: Columns, row: int) -> Scenario:
+    return _at(scenario, _row(columns, row))
+
+
 def _parted(
     scenario: Scenario, columns: Columns, rows: Rows, alone: list[int], beat: Callable[[], None]
 ) -> list[Group]:
@@ -89,7 +103,7 @@ def _row(columns: Columns, row: int) -> dict[str, float]:
 def _alone(scenario: Scenario, columns: Columns, row: int, check_step: bool) -> Group:
     with warnings.catch_warnings(action="ignore"), collected_warnings() as said:
         try:
-            own = _at(scenario, _row(columns, row))
+            own = scenario_of_row(scenario, columns, row)
             return Group(np.array([row]), own, checked_car(own, check_step=check_step), [tuple(said)])
         except BrakebenchError as error:
             return Group(np.array([row]), scenario, None, [()], str(error))

@@ -6,10 +6,12 @@ from typing import Any, cast
 
 import numpy as np
 
+from ..assembly.column import Column, plain
 from ..assembly.configure import checked_car, configure
 from ..assembly.equilibrium import DEFLECTIONS, FREE_ROLLING, UNKNOWNS, Changes, Starts, find_starts, unstartable
 from ..assembly.one_model import as_one_model
 from ..assembly.rig import PROBE_STEP, READINGS, Array, Rows, layout_of
+from ..assembly.rows import first_row
 from ..car.car import Car
 from ..car.manoeuvre import course
 from ..errors import InputError
@@ -40,6 +42,28 @@ def configure_for_batch(scenario: Scenario) -> Car:
         return configure(scenario, "native")
     car = checked_car(scenario)
     return starts_of(car, {}, np.array([course(scenario).curvature], float)).applied_to(car)
+
+
+def started_rows(cars: Sequence[Car], counts: Sequence[int]) -> tuple[Car, dict[Parameter, Array], Starts]:
+    """Joins cars of one structure that have their meters. Each stands for some rows, and may have columns.
+
+    It gives the first row's car, an array for each parameter that varies or that the equilibrium sets, and the starts.
+    """
+
+    def joined(values: Sequence[Any]) -> Array:
+        return np.concatenate([np.full(count, plain(x), float) for count, x in zip(counts, values, strict=True)])
+
+    car, values = first_row(cars[0]), {}
+    for owner in car:
+        instances = [each[owner] for each in cars]
+        for name in {name for each in {id(each): each for each in instances}.values() for name in each.start_values}:
+            own = [each.parameters[name] if name in each.parameters else own_value(each, name) for each in instances]
+            if any(isinstance(value, Column) or value != own[0] for value in own):
+                values[owner, name] = joined(own)
+    starts = starts_of(car, values, joined([each["meter"].parameters["curvature"] for each in cars]))
+    for (owner, name), column in starts.parameters.items():
+        values[owner, name] = np.where(np.isnan(column), own_value(car[owner], name), column)
+    return car, values, starts
 
 
 def starts_of(car: Car, values: Mapping[Parameter, Array], curvatures: Array) -> Starts:

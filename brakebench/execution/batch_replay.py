@@ -4,14 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
 from warnings import catch_warnings
 
 import numpy as np
 
 from ..assembly.configure import configure
 from ..assembly.one_model import substeps
-from ..assembly.rows import Columns
+from ..assembly.rows import Columns, scenario_of_row
 from ..batch import Kernel, kernel_for
 from ..batch.compiled_car import Array
 from ..batch.tracing import Parameter, own_value
@@ -118,11 +117,7 @@ def replay_rows(
     scenario: Scenario, columns: Columns, count: int, beat: Callable[[], None] = lambda: None
 ) -> OutcomeColumns:
     """Like `run_rows`, for a replay."""
-    keys: Any = scenario.known_keys
-    values = {
-        key: column.astype(int if keys[key].variable.integer else float).tolist() for key, column in columns.items()
-    }
-    rows = [scenario.with_numbers({key: each[row] for key, each in values.items()}) for row in range(count)]
+    rows = [scenario_of_row(scenario, columns, row) for row in range(count)]
     with catch_warnings(action="ignore"):  # each row has its own
         outcomes = {row: outcome_of(each) for row, each in replay_in_batch(rows, (), beat=beat)}
     return OutcomeColumns.of([outcomes[row] for row in range(count)])

@@ -10,24 +10,23 @@ import numpy as np
 
 from ..assembly.column import Column, Gaps, plain
 from ..assembly.one_model import substeps
-from ..assembly.rig import Array
-from ..assembly.rows import Columns, Group, checked_rows
+from ..assembly.rows import Columns, Group, checked_rows, first_row
 from ..batch import Batch, kernel_for
-from ..batch.starts import starts_of
-from ..batch.tracing import Parameter, own_value
+from ..batch.starts import started_rows
+from ..batch.tracing import own_value
 from ..car.car import Car
 from ..car.manoeuvre import course
 from ..car.meter import with_meter
 from ..models.meter import NO_VALUE
 from ..results.metrics import METRICS
 from ..results.phases import Figures
+from ..runs.car_simulation import CLIPPED
 from ..runs.verdict import MARKS, checks_of, intent
 from ..scenario import Scenario
 from .batch_phases import PhasedRows, phase_count
 from .outcome_columns import OutcomeColumns, Remarks
 
 DIVERGED = "The run diverged at t = {:.6g} s. Repeat it with the engine fmus, which names the variable."
-CLIPPED = "The controller's commands were clipped to [-1, 1], first at t = {:g} s."
 Done = TypeVar("Done")
 BEAT = 0.2  # s between signs of life
 
@@ -44,7 +43,7 @@ def run_rows(
             remarks[group.rows[0]] = Remarks(group.error)
         else:
             car, length = with_meter(group.car, course(group.scenario).curvature), _length(group.scenario)
-            steps = [substeps(each, car.step) for each in _first_row(car).values() if each.is_users]
+            steps = [substeps(each, car.step) for each in first_row(car).values() if each.is_users]
             alike[car.structure, length, *steps].append((group, car))
     phases: Figures = {}
     most_phases = max((_length(members[0][0].scenario)[2] for members in alike.values()), default=0)
@@ -94,53 +93,25 @@ def _entry(value: Any, row: int) -> Any:
     return float(plain(value)[row]) if isinstance(value, Column | np.ndarray) else value
 
 
-def _first_row(car: Car) -> Car:
-    columns = {
-        owner: {name: _entry(value, 0) for name, value in instance.parameters.items() if isinstance(value, Column)}
-        for owner, instance in car.items()
-    }
-    return car.with_parameters(columns)
-
-
 def _run(members: Sequence[tuple[Group, Car]], beat: Callable[[], None]) -> Batch:
     """The rows of some groups in one kernel, whose inputs are the parameters that are not one number for all.
 
     What the search for their equilibrium has to say is added to the groups' warnings, or fails the row.
     """
-    car, values = _first_row(members[0][1]), _varying(members)
-    curvatures = _joined(members, [each["meter"].parameters["curvature"] for _, each in members])
-    starts = patiently(lambda: starts_of(car, values, curvatures), beat)
-    for (owner, name), column in starts.parameters.items():
-        values[owner, name] = np.where(np.isnan(column), own_value(car[owner], name), column)
+    counts = [len(group.rows) for group, _ in members]
+    car, values, starts = patiently(lambda: started_rows([each for _, each in members], counts), beat)
     if starts.warnings:
         places = [(group, place) for group, _ in members for place in range(len(group.rows))]
         for row, message in starts.warnings.items():
             group, place = places[row]
             group.warnings[place] += (message,)
     if not values:  # the kernel counts the rows by its inputs
-        values["vehicle", "initial_speed"] = np.full(len(curvatures), own_value(car["vehicle"], "initial_speed"))
+        values["vehicle", "initial_speed"] = np.full(sum(counts), own_value(car["vehicle"], "initial_speed"))
     max_time, hold, phases = _length(members[0][0].scenario)
     batch = patiently(lambda: kernel_for(car, values).run(values, max_time, hold, phases=phases), beat)
     batch.diverged[list(starts.errors)] = True
     batch.refusals.update(starts.errors)
     return batch
-
-
-def _varying(members: Sequence[tuple[Group, Car]]) -> dict[Parameter, Array]:
-    values = {}
-    for owner in members[0][1]:
-        instances = [car[owner] for _, car in members]
-        for name in {name for each in {id(each): each for each in instances}.values() for name in each.start_values}:
-            own = [each.parameters[name] if name in each.parameters else own_value(each, name) for each in instances]
-            if any(isinstance(value, Column) or value != own[0] for value in own):
-                values[owner, name] = _joined(members, own)
-    return values
-
-
-def _joined(members: Sequence[tuple[Group, Car]], values: Sequence[Any]) -> Array:
-    """A number or a column for each group, as one array."""
-    pairs = zip(members, values, strict=True)
-    return np.concatenate([np.full(len(group.rows), plain(value), float) for (group, _), value in pairs])
 
 
 def patiently(work: Callable[[], Done], beat: Callable[[], None]) -> Done:

@@ -20,6 +20,7 @@ from ..scenario.input_files import input_files
 from .columns import RELEASED_COLUMNS, TEMPERATURES
 from .verdict import marks_of
 
+CLIPPED = "The controller's commands were clipped to [-1, 1], first at t = {:g} s."
 _COMMANDS = tuple(f"command_{wheel}" for wheel in WHEELS)
 
 
@@ -89,7 +90,7 @@ def result_of(
     for name in dict.fromkeys([*RELEASED_COLUMNS * is_whole, *signals]):
         columns[name], units[name] = signals.get(name) or (np.full(len(time), np.nan), "K")
     if (clipped := readings["first_clipping_time"]) != NO_VALUE:
-        warn(f"The controller's commands were clipped to [-1, 1], first at t = {clipped:g} s.")
+        warn(CLIPPED.format(clipped))
         columns |= {name: np.clip(columns[name], -1, 1) for name in _COMMANDS if name in columns}
     result = Result(columns, units, metrics_from(readings), scenario, status, marks=marks_of(readings))
     result.input_files = input_files(scenario)
