@@ -3,6 +3,7 @@
 A user's code may crash or hang, so it is tried in a worker.
 """
 
+import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -16,6 +17,7 @@ from ..errors import BrakebenchError, BrakebenchWarning, InputError
 from ..fmus.scripts.blueprints import is_script
 from ..scenario import Scenario, built_in_scenarios
 from .cases import CRASHED, HUNG, Case, run_case
+from .job_bundle import JobBundle, files_of
 from .workers import Workers
 
 CAR_FILE = "vehicle.file"
@@ -43,11 +45,13 @@ def check_scripts(workers: Workers, scenarios: Iterable[str], values: Iterable[t
         raise InputError(f"{file} cannot be loaded. {cause}" if cause.startswith((CRASHED, HUNG)) else cause)
 
 
-def files_that_scripts_read(workers: Workers, scenarios: Iterable[Scenario]) -> list[Path]:
-    """What the scripts of some scenarios read up to their first step."""
+def bundle_of(workers: Workers, scenarios: Sequence[Scenario], include: Iterable[str | os.PathLike[str]]) -> JobBundle:
+    """The files of some scenarios, those that their scripts read up to their first step, and those to `include`."""
+    files = [file for scenario in scenarios for file in files_of(scenario)]
     cases = {frozenset(case.users_models): case for case in (Case(each, task="watch") for each in scenarios)}
     outcomes = dict(workers.run([case for files, case in cases.items() if any(map(is_script, files))]))
-    return [Path(file) for _, outcome in sorted(outcomes.items()) for file in outcome.files]
+    files += [Path(file) for _, outcome in sorted(outcomes.items()) for file in outcome.files]
+    return JobBundle.pack([*files, *(Path(file).resolve() for file in include)])
 
 
 def check_cases(workers: Workers, cases: Iterable[Case]) -> None:
@@ -72,8 +76,7 @@ def is_stable_throughout(scenario: Scenario, values: Mapping[str, Sequence[float
     if count > CHECKED_CORNERS or count >= runs or Case(scenario).users_models:
         return False
     try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", BrakebenchWarning)  # each run gives its own
+        with warnings.catch_warnings(action="ignore", category=BrakebenchWarning):  # each run gives its own
             for corner in product(*ends):
                 configure(scenario.with_values(dict(zip(values, corner, strict=True))), backend)
     except BrakebenchError:

@@ -58,7 +58,7 @@ class Cluster:
 
     def __init__(self, address: str, job: Job, count: int) -> None:
         self.address, self._count = address, count
-        self._job = pickle.dumps(job)
+        self._job = pickle.dumps((job, uuid.uuid4().hex))  # the token tells this study from others
         self._function = _remote_function()
         self._stack = ExitStack()
 

@@ -24,7 +24,6 @@ class Job(NamedTuple):
     blueprints: Sequence[Blueprint]  # of the built-in FMUs, which each machine builds for its own platform
     backend: str
     timeout: float
-    token: str  # it tells this study from others
 
 
 def run_batch(pickled_job: bytes, pickled_cases: bytes) -> bytes:
@@ -37,7 +36,7 @@ def run_batch(pickled_job: bytes, pickled_cases: bytes) -> bytes:
 
 @lru_cache(maxsize=2)
 def _prepared(pickled_job: bytes) -> tuple[Unpacked, float]:
-    job = pickle.loads(pickled_job)
+    job, _token = pickle.loads(pickled_job)
     prebuild(job.blueprints, job.backend)
     return job.bundle.unpack(), job.timeout
 

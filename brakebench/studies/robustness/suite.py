@@ -1,24 +1,22 @@
 """Runs some controllers, `ideal` and locked wheels through the same seeded stops."""
 
 import os
-import uuid
 import warnings
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from numbers import Integral
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...car.key_names import flattened
 from ...errors import BrakebenchError, BrakebenchWarning, InputError, shown, warn
 from ...execution.cases import CONTROLLER, Case
-from ...execution.checking import check_cases, check_scripts, files_that_scripts_read
+from ...execution.checking import bundle_of, check_cases, check_scripts
 from ...execution.cluster import RESUME, Cluster
 from ...execution.cluster_worker import Job
 from ...execution.engines import Choice, block_case, block_size, choose_engine, outcomes_of
-from ...execution.job_bundle import JobBundle, Watch, files_of
+from ...execution.job_bundle import Watch
 from ...execution.outcome_columns import OutcomeColumns
 from ...execution.prebuilding import blueprints_of, prebuild
 from ...execution.single_run import check_engine
@@ -101,14 +99,12 @@ def robustness(
         tunings = _tunings(names or [series[0].scenario()[CONTROLLER]], tuning)
         scenarios = [each.scenario(name, own) for name, own in tunings.items() for each in series]
         references = [series[0].scenario(name) for name in (IDEAL, "none")]
-        files = [*(file for each in scenarios for file in files_of(each)), *files_that_scripts_read(local, scenarios)]
-        bundle = JobBundle.pack([*files, *(Path(each).resolve() for each in include)])
+        bundle = bundle_of(local, scenarios, include)
         blueprints = blueprints_of([*scenarios, *references])
         workers: Workers | Cluster = local
         if scheduler is not None:
             tell(f"Connecting to {scheduler}")
-            job = Job(bundle, blueprints, backend, timeout, uuid.uuid4().hex)
-            workers = stack.enter_context(Cluster(scheduler, job, 1))
+            workers = stack.enter_context(Cluster(scheduler, Job(bundle, blueprints, backend, timeout), 1))
         prebuild(blueprints, backend, lambda fmu: tell(f"Building {fmu}.fmu"))
         tell("Checking the cars")
         series = [part for each in series for part in parted_by_step(each, local, backend)]

@@ -2,7 +2,6 @@
 
 import json
 import os
-import uuid
 import warnings
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import ExitStack
@@ -18,24 +17,18 @@ from ..._support import cache
 from ..._support.writing import check_folder
 from ...car.key_names import flattened
 from ...errors import BrakebenchWarning, InputError
-from ...execution.cases import CONTROLLER, CRASHED, HUNG, Case, Outcome
-from ...execution.checking import (
-    check_cases,
-    check_scripts,
-    chooses_models,
-    files_that_scripts_read,
-    is_stable_throughout,
-)
+from ...execution.cases import CONTROLLER, CRASHED, HUNG, Case
+from ...execution.checking import bundle_of, check_cases, check_scripts, chooses_models, is_stable_throughout
 from ...execution.cluster import Cluster
 from ...execution.cluster_worker import Job
 from ...execution.engines import REPAYING_RUNS, Choice, block_case, block_size, choose_engine, outcomes_of
-from ...execution.job_bundle import JobBundle, Watch, files_of
+from ...execution.job_bundle import JobBundle, Watch
+from ...execution.outcome_columns import OutcomeColumns
 from ...execution.prebuilding import blueprints_of, prebuild
 from ...execution.single_run import check_engine
 from ...execution.workers import DEFAULT_TIMEOUT, Workers
 from ...fmus.store import check_backend
 from ...results.formats import check_file_format
-from ...results.metrics import METRICS
 from ...scenario import Scenario, load_scenario
 from ...scenario.bare_numbers import BareNumberWarning
 from ...version import VERSION
@@ -43,7 +36,7 @@ from ..commands import plain
 from ..sampling import Axis, points, sample_count, sampled_axis_of
 from .blocks import Blocks
 from .journal import open_journal, stored_engine
-from .records import UNFINISHED, Record, Records
+from .records import UNFINISHED, Records
 from .result import Sweep
 
 MAX_VARIANTS = 1000  # combinations of the values that are not numbers
@@ -152,16 +145,13 @@ def sweep(
             local.start()
         listed = [(key, value) for key, values in varied.items() for value in values]
         check_scripts(local, [name], [(CONTROLLER, controller), *overrides.items(), *listed])
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", BrakebenchWarning)  # each run gives its own
+        with warnings.catch_warnings(action="ignore", category=BrakebenchWarning):  # each run gives its own
             warnings.simplefilter("default", BareNumberWarning)  # but for these, since it gets SI values
             base = load_scenario(name, controller)
             design = _design(base, overrides, varied)
             blueprints = blueprints_of(design.variants.values())
             planned = points(design.axes, samples, grid, seed)
-        files = [file for variant in design.variants.values() for file in files_of(variant)]
-        files += files_that_scripts_read(local, design.variants.values())
-        bundle = JobBundle.pack([*files, *(Path(file).resolve() for file in include)])
+        bundle = bundle_of(local, [*design.variants.values()], include)
         began = stored_engine(Path(out)) if out is not None and engine == "auto" else None
         numbers = [axis.key for axis in design.axes if axis.unit]
         choice = choose_engine(began or engine, local, [*design.variants.values()], len(planned), backend, numbers)
@@ -179,7 +169,7 @@ def sweep(
         settings = json.loads(json.dumps(settings, default=plain))
         workers: Workers | Cluster = local
         if scheduler is not None:
-            job = Job(bundle, blueprints, backend, timeout, uuid.uuid4().hex)
+            job = Job(bundle, blueprints, backend, timeout)
             tell(f"Connecting to {scheduler}")
             workers = stack.enter_context(Cluster(scheduler, job, 1 if is_batch else len(planned)))
         prebuild(blueprints, backend, lambda fmu: tell(f"Building {fmu}.fmu"))
@@ -207,10 +197,8 @@ def sweep(
                 runs = blocks.finish(index) if is_batch else blocks[index]
                 if scheduler is None:
                     watch.check(outcome.files)
-                if is_batch:
-                    records.put_columns(runs, planned[runs], outcomes_of(outcome, len(runs)))
-                else:
-                    records.put(_record(runs[0], planned[runs[0]], outcome))
+                outcomes = outcomes_of(outcome, len(runs)) if is_batch else OutcomeColumns.of([outcome])
+                records.put_columns(runs, planned[runs], outcomes)
                 if save:
                     save(records[runs])
                 done += len(runs)
@@ -265,11 +253,6 @@ def _values(design: _Design, bundle: JobBundle) -> dict[str, str]:
         for key, value in variant.given.items():
             found.setdefault(key, []).append(bundle.places.get(value, value) if isinstance(value, str) else value)
     return {key: cache.digest(ascii(values)) for key, values in found.items()}
-
-
-def _record(run: int, point: Point, outcome: Outcome) -> Record:
-    metrics = [outcome.metrics.get(name) for name in METRICS]
-    return Record(run, list(point), outcome.status, metrics, list(outcome.warnings), outcome.marks)
 
 
 def _were_lost(records: Records, *ways: str) -> NDArray[np.bool_]:
