@@ -88,7 +88,8 @@ class _InProcessInstance(Instance):
 
 def _warn_if_never_set(controller: type) -> None:
     """A controller that left the valves open may have had no cause to act, unless its code never names `command`."""
-    own = controller.__mro__[1 : controller.__mro__.index(Controller)]  # the first only adds the clock
+    # The user's classes. The first in the order is our wrapper, which only adds the clock.
+    own = controller.__mro__[1 : controller.__mro__.index(Controller)]
     methods = [member.__code__ for base in own for member in vars(base).values() if isinstance(member, FunctionType)]
     if any("step" in vars(base) for base in own) and not any("command" in code.co_names for code in methods):
         warn(

@@ -113,7 +113,8 @@ def hardness(car: Car) -> list[float]:
         for exponents, period in linear.motions(loop):
             rates += (exponents.real / period).tolist()
             values = np.exp(exponents)
-            stiffness += float((np.abs(values * (values - 1)) ** 4).sum())  # neither a slow motion nor a dead one adds
+            # A slow motion has a value near 1, and one that dies within a step near 0, so neither counts.
+            stiffness += float((np.abs(values * (values - 1)) ** 4).sum())
         growth = max(growth, *rates)
         measures += stiffness, max(rates)
     return [growth, *measures]
@@ -122,7 +123,7 @@ def hardness(car: Car) -> list[float]:
 def judged_instances(car: Car) -> list[Instance]:
     """The instances that may close a fast loop through the vehicle. The brakes are released, so they close none."""
     judged = (each for each in car.values() if each.subsystem.name in REMEDIES or each.subsystem.is_added)
-    return [each for each in judged if each.model is not Engine]  # nor does the engine, which has no shaft
+    return [each for each in judged if each.model is not Engine]  # it has no elastic shaft, and so closes no loop
 
 
 def _facts(car: Car) -> list[Any]:
@@ -157,7 +158,7 @@ def _reads(car: Car, readers: list[str], sources: list[str]) -> bool:
 def _shorter(car: Car, car_at: Callable[[float], Car], steps: tuple[float, ...]) -> Iterator[_LinearCar]:
     for step in steps:
         if step < car.step:
-            with suppress(InputError):  # a period is no multiple of this step
+            with suppress(InputError):  # skip a step that does not divide every model's period
                 yield _LinearCar(car_at(step))
 
 

@@ -36,7 +36,8 @@ def doubtful_rows(at: At, points: Array, common: Any) -> Rows:
         rows = waiting.pop()
         box, hardest = np.array([points[rows].min(axis=0), points[rows].max(axis=0)]), None
         if (~is_known[rows]).sum() <= min(2 ** np.count_nonzero(np.ptp(box, axis=0)), CORNERS):
-            doubtful.append(rows[~is_known[rows]])  # it is as quick to judge each
+            # With no more rows than corners, judging each row is as quick as judging the box.
+            doubtful.append(rows[~is_known[rows]])
             continue
         for margin in MARGINS[len(rows) < len(points) :]:
             if (hardest := _unstable_corner(at, wider := _widened(box, margin))) is None:

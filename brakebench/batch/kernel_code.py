@@ -26,7 +26,7 @@ _FILE = "code.npz"
 class KernelCode(NamedTuple):
     text: str  # the step, in C
     numbers: NDArray[np.float64]  # the step's table
-    settle: NDArray[np.int32]  # these three are the `Programs`
+    settle: NDArray[np.int32]  # this field and the next two are those of `Programs`
     start: NDArray[np.int32]
     registers: NDArray[np.float64]
     guesses: NDArray[np.float64]

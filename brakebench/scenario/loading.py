@@ -34,7 +34,7 @@ def load_scenario(
     if not isinstance(scenario, Scenario):
         scenario = _load(os.fspath(scenario), Path(), ())
     elif named_files(scenario):
-        scenario = replace(scenario)  # this one has yet to look at the files, which may have changed
+        scenario = replace(scenario)  # a fresh copy reads the files again, since they may have changed
     if controller is not None:
         scenario = scenario.with_values({"controller.name": controller})
     if overrides:

@@ -44,7 +44,8 @@ class Search:
     _last_jacobian: tuple[bytes, Array, Array] | None = None  # the point, its errors and their Jacobian
 
     def solve(self, point: Array) -> Solution:
-        point = np.clip(point, MARGIN, 1 - MARGIN) + 1  # SciPy's first step is as long as the point is far from 0
+        # SciPy's first step is as long as the point is far from 0, so the search runs from 1 to 2.
+        point = np.clip(point, MARGIN, 1 - MARGIN) + 1
         noise, converged = self._noise(self._errors(point)), False
         for _ in range(ROUNDS):
             point, converged = self._round(point, 1 / noise[self.channel])

@@ -96,7 +96,7 @@ def _seconds(name: str, time: float | str | None) -> float | None:
         return time
     try:
         seconds, unit = parse_quantity(time, "s"), split_quantity(time)[1]
-        return float(f"{seconds:.15g}") if unit else seconds  # 9 ms is 0.009 s, and no bit more
+        return float(f"{seconds:.15g}") if unit else seconds  # so that 9 ms is exactly 0.009 s
     except InputError as error:
         raise InputError(f"{name}: {error}.") from error
 

@@ -1,4 +1,4 @@
-"""The notebook, and the examples' index. tests/docs runs the scripts, as the commands of that index."""
+"""The notebook, and the examples' index. tests/acceptance/docs runs the scripts, as the commands of that index."""
 
 import json
 import math
