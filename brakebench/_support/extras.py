@@ -11,4 +11,7 @@ def import_extra(module: str, extra: str) -> Any:
     try:
         return import_module(module)
     except ImportError as error:
-        raise InputError(f'This needs {module}. In the brakebench folder, run: pip install -e ".[{extra}]"') from error
+        raise InputError(
+            f"This needs {module}, from the extra '{extra}'. Install brakebench again with it: "
+            f'pip install -e ".[{extra}]" in a clone, or "brakebench[{extra}] @ URL" for a wheel or a git URL.'
+        ) from error
