@@ -15,6 +15,7 @@ from ...models.kit.operations import GRAVITY
 
 MAX_EXPRESSION = 1000  # characters
 MAX_LIST_LENGTH = 10_000
+MAX_VALUES = 1_000_000  # that all the parts of an expression give together, members of lists included
 PASS, FAIL, NOT_APPLICABLE, NOT_SIMULATED = "pass", "fail", "not applicable", "not simulated"
 
 _SYNTAX = (
@@ -50,14 +51,23 @@ def _product(left: Any, right: Any) -> Any:
     return float(product) if isinstance(product, int) and product.bit_length() > 64 else product
 
 
+def _remainder(left: float, right: float) -> float:
+    if isinstance(left, str):  # Python would format it, to any width
+        raise TypeError("% takes numbers")
+    return left % right
+
+
 CONSTANTS = {"kmh": 1 / 3.6, "deg": math.pi / 180, "g": GRAVITY, "pi": math.pi, "inf": math.inf}
 MATH: dict[str, Callable[..., Any]] = {
-    **{each.__name__: each for each in (abs, min, max, sum, len, round, any, all, sorted, int, float)},
+    **{each.__name__: each for each in (abs, min, max, len, any, all, sorted, int, float)},
     **{name: getattr(math, name) for name in ("sqrt", "exp", "log", "sin", "cos", "tan", "atan", "floor", "ceil")},
+    # Python's own can take hours, to join lists or to round a whole number to a huge power of ten.
+    "sum": lambda values: sum(values),
+    "round": lambda value, digits=None: round(float(value), digits),
     "mean": statistics.fmean,
     "range": _range,
 }
-_OPERATORS = {**DEFAULT_OPERATORS, ast.Pow: math.pow, ast.Mult: _product}
+_OPERATORS = {**DEFAULT_OPERATORS, ast.Pow: math.pow, ast.Mult: _product, ast.Mod: _remainder}
 
 
 @lru_cache(maxsize=4096)
@@ -103,11 +113,31 @@ def entry_of(holder: Any, name: str) -> Any:
         raise UndecidedError(f"There is no '{name}'. {suggestion(name, holder)}") from None
 
 
+class _Evaluator(EvalWithCompoundTypes):
+    """It counts the values that it makes, so no expression takes much time or memory. Not all run in a worker."""
+
+    values_left = MAX_VALUES
+
+    def _eval(self, node: ast.AST) -> Any:
+        if isinstance(node, ast.Attribute):  # a dot reaches only the entries of tables, never a Python attribute
+            result = entry_of(self._eval(node.value), node.attr)
+        else:
+            result = self.nodes[type(node)](node)
+        waiting = [result]
+        while waiting:
+            value = waiting.pop()
+            members = [*value, *value.values()] if isinstance(value, dict) else value
+            self.values_left -= 1 + (len(members) if isinstance(members, list | tuple | str | bytes) else 0)
+            if self.values_left < 0:
+                raise ValueError(f"it is past the limit of {MAX_VALUES:,} values")
+            if isinstance(members, list | tuple):
+                waiting += (each for each in members if not isinstance(each, int | float))
+        return result
+
+
 def evaluate(text: str, value_of: Callable[[str], Any], functions: Mapping[str, Callable[..., Any]]) -> Any:
     """The value of an expression, or an `UndecidedError`."""
-    evaluator = EvalWithCompoundTypes(_OPERATORS, dict(functions), lambda node: value_of(node.id))
-    # A dot reaches only the entries of tables, and never an attribute of a Python object.
-    evaluator.nodes[ast.Attribute] = lambda node: entry_of(evaluator._eval(node.value), node.attr)
+    evaluator = _Evaluator(_OPERATORS, dict(functions), lambda node: value_of(node.id))
     try:
         return plain(evaluator.eval(text, parsed(text)))
     except (InvalidExpression, ArithmeticError, LookupError, TypeError, ValueError, RecursionError) as error:

@@ -84,12 +84,17 @@ class CheckResult:
     @property
     def verdict(self) -> str:
         """`fail` if any row does. `pass` speaks only of the rows that were simulated."""
-        return _worst(self.rows)
+        # A log in which only the conditions of a test were found has passed nothing.
+        rows = [row for row in self.rows if not (self.logs and row.is_condition and row.verdict == PASS)]
+        return _first_among(rows, FAIL, PASS, NOT_SIMULATED)
 
     @property
     def clauses(self) -> dict[str, str]:
-        """The verdict of each clause, in the same way."""
-        return {row.clause: _worst([each for each in self.rows if each.clause == row.clause]) for row in self.rows}
+        """The verdict of each clause. One that is simulated only in part can fail, but not pass."""
+        return {
+            clause: _first_among([row for row in self.rows if row.clause == clause], FAIL, NOT_SIMULATED, PASS)
+            for clause in dict.fromkeys(row.clause for row in self.rows)
+        }
 
     @property
     def summary(self) -> str:
@@ -128,6 +133,6 @@ class CheckResult:
         return f"<{self.summary}>"
 
 
-def _worst(rows: Sequence[Row]) -> str:
+def _first_among(rows: Sequence[Row], *kinds: str) -> str:
     verdicts = {row.verdict for row in rows}
-    return next((kind for kind in (FAIL, PASS, NOT_SIMULATED) if kind in verdicts), NOT_APPLICABLE)
+    return next((kind for kind in kinds if kind in verdicts), NOT_APPLICABLE)

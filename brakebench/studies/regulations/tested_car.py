@@ -17,6 +17,7 @@ from .plan import Plan, expressions_in
 OF_A_RUN = (
     "manoeuvre.", "phases", "road.", "faults.", "replay.", "simulation.hold", "simulation.max_time",
     "simulation.record_interval", "driver.type", "driver.model", "driver.fmu", "driver.ports", "driver.inputs",
+    "driver.feet.", "hydraulics.braked_axles",
 )  # fmt: skip
 
 

@@ -147,9 +147,13 @@ class Trial:
     def _run(self, scenario: Scenario, backend: str, on_time: Callable[[float], None] | None) -> Result:
         self._latest, self._run_count = scenario, self._run_count + 1
         try:  # the test driver does not change the car, so one check of the step serves all its runs
-            return PreparedRun(scenario, backend, check_step=self._run_count == 1).run(on_time=on_time)
+            run = PreparedRun(scenario, backend, check_step=self._run_count == 1).run(on_time=on_time)
         except BrakebenchError as error:
             raise UndecidedError(f"The run failed. {error}") from error
+        for warning in run.warnings:
+            if warning.startswith("road.grade has no effect"):  # a user's vehicle then parks on the level
+                raise UndecidedError(warning, NOT_SIMULATED)
+        return run
 
     def _drive(self, scope: Scope, run: Callable[[Scenario], Result]) -> tuple[Scope, str]:
         """The scope after the deciding run, and how that was chosen."""

@@ -18,6 +18,7 @@ STATED = {
     "studies.regulations.checking.MAX_EACH": ("a test plan |", " combinations"),
     "studies.regulations.expressions.MAX_EXPRESSION": ("a test plan's expression", " characters"),
     "studies.regulations.expressions.MAX_LIST_LENGTH": ("a test plan's expression", " numbers"),
+    "studies.regulations.expressions.MAX_VALUES": ("a test plan's expression", " values"),
     "studies.regulations.scatter.MAX_SAMPLES": ("`check --vary`", " samples"),
     "studies.sweep.journal.MAX_LINE": ("a line of", " characters"),
     "_support.toml_file.MAX_BYTES": ("a scenario,", " MiB"),

@@ -76,6 +76,7 @@ checks = [{ value = "crash()", at_most = 1 }]
 """
 FUNCTIONS = 'import os\nFUNCTIONS = {"first": lambda run, name: run[name][0], "crash": lambda run: os._exit(7)}\n'
 CAR = {"brakes.fl.initial_temperature": 500, "road.surface": "ice", "faults.lost_booster": 0}
+CAR |= {"driver.feet.full_force": 50, "hydraulics.braked_axles": "front"}
 
 
 @pytest.fixture(scope="module")
@@ -110,7 +111,8 @@ def test_the_scenario_of_a_row_repeats_its_value(result, folder):
 
 def test_the_users_settings_give_way_with_a_warning(result):
     assert rows_of(result, "stop")[1].value == 350
-    assert "sets aside road.surface, faults.lost_booster" in result.warnings[0]
+    aside = "road.surface, faults.lost_booster, driver.feet.full_force, hydraulics.braked_axles"
+    assert f"sets aside {aside}" in result.warnings[0]
     assert "overrides brakes.fl.initial_temperature in every test" in result.warnings[1]
 
 
@@ -171,3 +173,21 @@ def test_the_probability_of_failing_is_that_of_the_distribution(tmp_path):
     assert (tmp_path / "risks.csv").read_text(encoding="utf-8").splitlines()[1].startswith("light,0.25,")
     bb.check(tmp_path / "plan.toml", jobs=1, timeout=120, out=tmp_path)
     assert not (tmp_path / "risks.csv").exists()
+
+
+@pytest.mark.slow
+@pytest.mark.filterwarnings("ignore::brakebench.BrakebenchWarning")
+def test_a_vehicle_that_feels_no_slope_does_not_pass_on_one(tmp_path):
+    (tmp_path / "level.py").write_text(
+        "from brakebench import state\nfrom brakebench.models.vehicle.vehicle import Vehicle\n"
+        "class Level(Vehicle):\n    grade = state(0.0)\n",
+        encoding="utf-8",
+    )
+    (tmp_path / "plan.toml").write_text(
+        '[[tests]]\nname = "a"\nscenario = { road.grade = 0.2, manoeuvre.speed = 1, simulation.max_time = 0.02 }\n'
+        "checks = [{ value = 0, at_most = 1 }]",
+        encoding="utf-8",
+    )
+    (row,) = bb.check(tmp_path / "plan.toml", overrides={"vehicle.model": tmp_path / "level.py"}, jobs=1).rows
+    assert row.verdict == "not simulated"
+    assert row.note.endswith("level.py has no input grade.")

@@ -47,6 +47,12 @@ def test_runs_in_several_logs_are_found_and_judged(tmp_path):
     assert any("accelerometer" in warning for warning in result.warnings)
 
 
+def test_slow_steers_alone_pass_nothing(tmp_path):
+    result = check(write_log(tmp_path / "ramps.csv", slow_steer(19), slow_steer(-21)))
+    assert result.verdict == "not simulated"
+    assert "not judged" in result.summary
+
+
 def test_without_a_slow_steer_the_displacement_is_not_judged_and_bad_runs_are_left_out(tmp_path):
     slow = sine_with_dwell(120)
     slow["speed"] *= 0.9

@@ -97,6 +97,35 @@ def test_what_cannot_be_evaluated_is_a_fail(text):
     assert caught.value.verdict == "fail"
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[range(10000) for i in range(9999)]",
+        "[[0] * 99999] * 99999",
+        "[len(x) for x in [[0] * 99999] for i in range(9999)]",
+        "sum([[0] * 40] * 9999, [])",
+        "'%999999999d' % 1",
+    ],
+)
+def test_an_expression_that_would_take_long_is_refused(text):
+    with pytest.raises(UndecidedError, match="cannot be evaluated"):
+        value_of(text)
+
+
+def test_rounding_and_remainders():
+    assert value_of("[round(2.6), round(0.749, 2), round(1, -999999999), 7 % 4, sum([1, 2])]") == [3, 0.75, 0, 3, 3]
+
+
+def test_a_clause_that_is_simulated_in_part_does_not_pass(tmp_path):
+    tests = (
+        ("a", "part", "checks = [{ value = 1, at_most = 2 }]"),
+        ("b", "part", 'not_simulated = "No model."'),
+        ("c", "whole", 'checks = [{ value = 1, at_most = 2 }, { value = 3, at_most = 2, only_if = "False" }]'),
+    )
+    text = "".join(f'[[tests]]\nname = "{name}"\nclause = "{clause}"\n{rest}\n' for name, clause, rest in tests)
+    assert bb.check(plan_file(tmp_path, text), jobs=1).clauses == {"part": "not simulated", "whole": "pass"}
+
+
 def tried(method, is_valid, score=lambda value: -value, ends=(65, 500), runs=9):
     values = []
     method(lambda value: values.append(value) or (is_valid(value), score(value)), *ends, runs)
