@@ -32,7 +32,7 @@ _WHEEL_SIGNALS = ("fx", "fy", "slip", "pressure")
 
 @dataclass(frozen=True)
 class Animation(Block):
-    """The player. Its slider moves a cursor over every `timed` plot of the page."""
+    """The player. Its slider moves a cursor over the `timed` plots that have the time axis of the followed run."""
 
     kind = "animation"
     data: dict[str, Any]
@@ -43,6 +43,7 @@ def animation_section(
     labels: Sequence[str] | None = None,
     colours: Sequence[str] | None = None,
     heading: str = "Animation",
+    time_axes: Sequence[str] | None = None,
 ) -> Section:
     """The view follows one run, which the reader picks. The others on the same road are outlines in their colours."""
     if not results:
@@ -54,8 +55,8 @@ def animation_section(
     colours = colours or [style(index)["colour"] for index in range(len(results))]
     frames = max(min(FRAMES_OF_A_RUN, FRAMES_OF_A_PAGE // len(results)), 50)
     runs = [
-        {"label": label, "colour": colour, **_run(result, frames)}
-        for result, label, colour in zip(results, labels, colours, strict=True)
+        {"label": label, "colour": colour, "timeAxis": axis, **_run(result, frames)}
+        for result, label, colour, axis in zip(results, labels, colours, time_axes or [""] * len(results), strict=True)
     ]
     wheels = [WHEEL_LABELS[wheel] for wheel in WHEELS]
     return Section(heading, Animation({"runs": runs, "states": STATES, "wheels": wheels, "lane": LANE_WIDTH}))
@@ -65,7 +66,7 @@ def wheel_states(result: Result, wheel: str) -> NDArray[np.intp]:
     """For each row, an index into `STATES`."""
     command = result[f"command_{wheel}"]
     first_that_holds = {
-        "at rest": (result["speed"] < STANDSTILL) | (result["time"] >= _standstill_time(result) - CLOCK_TOLERANCE),
+        "at rest": _is_at_rest(result),
         "locked": is_locked(result[f"slip_{wheel}"], result.get(f"omega_{wheel}", np.inf)),
         "released": result["pedal_force"] <= 0,
         "building": command > HOLD_BAND,
@@ -73,6 +74,10 @@ def wheel_states(result: Result, wheel: str) -> NDArray[np.intp]:
     }
     indices = [STATES.index(state) for state in first_that_holds]
     return np.select(list(first_that_holds.values()), indices, STATES.index("holding"))
+
+
+def _is_at_rest(result: Result) -> NDArray[np.bool_]:
+    return (result["speed"] < STANDSTILL) | (result["time"] >= _standstill_time(result) - CLOCK_TOLERANCE)
 
 
 def _standstill_time(result: Result) -> float:
@@ -87,13 +92,16 @@ def _run(result: Result, frames: int) -> dict[str, Any]:
     count = min(frames, len(time), round(float(time[-1] - time[0]) / FRAME_TIME) + 1)
     rows = np.linspace(0, len(time) - 1, count).round().astype(int)
     forces = np.concatenate([np.hypot(result[f"fx_{wheel}"], result[f"fy_{wheel}"]) for wheel in WHEELS])
+    # A stopped car's body still rocks on its springs and tires, but the car does not move.
+    signals = {name: result[name] for name in _CAR_SIGNALS}
+    signals |= {name: np.where(_is_at_rest(result), 0.0, result[name]) for name in ("speed", "ax")}
     return {
         "end": float(time[-1]),
         "road": _road(result.scenario),
         "corners": _corners(result.scenario),
         "radius": result.scenario["vehicle.wheel_radius"],
         "force": float(np.quantile(np.nan_to_num(forces), 0.98)),
-        "signals": {name: packed(result[name][rows]) for name in _CAR_SIGNALS},
+        "signals": {name: packed(values[rows]) for name, values in signals.items()},
         "wheels": [
             {name: packed(result[f"{name}_{wheel}"][rows]) for name in _WHEEL_SIGNALS}
             | {"state": packed(wheel_states(result, wheel)[rows])}

@@ -1,6 +1,6 @@
 """The report of `balance`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from ..studies.balance.analysis import Balance, LoadCase, Proposal, Row, adhesio
 from ..studies.balance.lock_limits import CORNER
 from ..studies.balance.steady_braking import Braking
 from ..studies.balance.valve_sizing import REAR_RESERVE
-from .page import Block, Code, Note, Plot, Section, Table, page
+from .page import Code, Note, Opening, Plot, Section, Table, page
+from .subject import car_label
 
 LOCK_HEADER = ("Load", "Valve", "Locks first", "Deceleration before lock (m/s²)", "Master pressure at the peak (bar)")
 PEDAL_HEADER = ("Load", "Brakes", "Most deceleration (m/s²)", "Pedal force (N)", "Pedal travel (mm)", "Limited by")
@@ -79,16 +80,18 @@ def offered(study: Balance) -> list[str]:
     return list(study.recommended)[: None if study.needs_valve else 1]
 
 
-def balance_report(study: Balance) -> str:
+def balance_report(study: Balance, warnings: Sequence[str] = ()) -> str:
+    """The whole HTML file. `warnings` are those that the analysis gave."""
     drawn = next(reversed(offered(study)), None)
     fitted = study.valve_name().capitalize()
     valves = f"{fitted}. {study.valve_name(drawn).capitalize()}." if drawn else f"{fitted}."
     loads = " and ".join(f"{case.name} ({case.limits.car.mass:,.0f} kg)" for case in study.cases)
+    about = {"Car": car_label(study.scenario), "Load": loads, "Valve": study.valve_name(), "Controller": "none"}
     return page(
         f"Brake balance: {study.scenario.name}",
-        f"Straight braking without ABS, {loads}",
+        "Steady, straight braking without ABS.",
         [
-            Section("First lock on this road", Table(LOCK_HEADER, lock_rows(study), (3, 4)), *_warnings(study)),
+            Section("First lock on this road", Table(LOCK_HEADER, lock_rows(study), (3, 4))),
             Section(
                 "Distribution",
                 Note(
@@ -102,7 +105,9 @@ def balance_report(study: Balance) -> str:
             Section("Adhesion use", Note(valves), *(_adhesion(study, case, drawn) for case in study.cases), columns=2),
             Section("First lock on each road", Note(valves), _efficiency(study, drawn), _roads(study), columns=2),
             Section("Pedal", Note(_pedal_note(study)), *_pedal_charts(study), columns=2),
-            Section("Most deceleration without ABS", Table(PEDAL_HEADER, pedal_rows(study), (2, 3, 4))),
+            Section(
+                "Most deceleration without ABS", Note(f"{fitted}."), Table(PEDAL_HEADER, pedal_rows(study), (2, 3, 4))
+            ),
             *(
                 Section("Proposed sizes", Note(proposal_text(proposal)), Code(proposal.toml()))
                 for proposal in filter(None, [study.proposal])
@@ -118,17 +123,33 @@ def balance_report(study: Balance) -> str:
                 *(Code(study.valve_toml(kind)) for kind in offered(study)),
             ),
         ],
+        Opening(_answer(study, drawn), about, [*warnings, *_warnings(study)]),
     )
 
 
-def _warnings(study: Balance) -> Iterator[Block]:
+def _answer(study: Balance, drawn: str | None) -> str:
+    locks = "; ".join(
+        f"{load}, {row['first_lock']} at {row['deceleration_before_lock']:.2f} m/s²"
+        for load, row in study.first_locks().items()
+    )
+    advised = "No valve of the types that were tried suits this car."
+    if not study.needs_valve:
+        advised = "The car needs no valve."
+    elif drawn:
+        advised = f"{study.valve_name(drawn).capitalize()}."
+    return f"The axle that locks first on this road, with the fitted valve: {locks}. {advised}"
+
+
+def _warnings(study: Balance) -> Iterator[str]:
+    if study.fitted_fault:
+        yield advice(study)[0]
     for load, row in study.first_locks().items():
         if row["first_lock"] != row["first_at_peak"]:
             text = f"the {row['first_at_peak']} passes its peak first, and the axles lock at nearly the same time"
-            yield Note(f"{load.capitalize()}: {text}.", warning=True)
+            yield f"{load.capitalize()}: {text}."
         if row["pedal_force"] > FULL_PEDAL:
             text = f"that takes {row['pedal_force']:.0f} N on the pedal, more than a full pedal of {FULL_PEDAL:.0f} N"
-            yield Note(f"{load.capitalize()}: {text}.", warning=True)
+            yield f"{load.capitalize()}: {text}."
 
 
 def _failure_name(study: Balance, failure: str) -> str:

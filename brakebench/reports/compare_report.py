@@ -7,13 +7,15 @@ from itertools import groupby
 
 from ..results.metrics import METRICS, NEED_A_LOCK
 from ..results.plots.charts import POINTS, Figure, chart, style
-from ..results.plots.display import controller_label, metric_text, metric_title, shown
+from ..results.plots.display import controller_label, metric_text, metric_title, metric_words, shown
 from ..studies.compare.comparison import MAX_OVERLAID, Comparison, Entry
+from ..studies.messages import by_kind
 from .animation import animation_section
 from .definitions import IDEAL_IS_A_BOUND, definitions_section
 from .notes import NOTE_HEADERS, short_notes
 from .overlays import Run, friction_paths, overlay_chart, side_by_side
-from .page import Block, Code, Note, Plot, Section, Table, page
+from .page import Block, Code, Note, Opening, Plot, Section, Table, page
+from .subject import listed, subject_of
 
 HEADLINES = ("stopping_distance", "efficiency", "longest_lock", "max_lateral_offset")
 HEADLINES_WITHOUT_ABS = (
@@ -56,7 +58,6 @@ def compare_report(comparison: Comparison) -> str:
         [
             *_ranking(comparison, contests, labels, len(every_run)),
             *_failures(entries),
-            *_warnings(entries),
             *(
                 Section(heading, _table(entries, metrics), folded=len(contests) > MAX_OPEN_CONTESTS)
                 for heading, metrics in DETAILS.items()
@@ -65,10 +66,12 @@ def compare_report(comparison: Comparison) -> str:
                 [run.result for _, run in every_run],
                 [f"{name} · {run.label}" for name, run in every_run],
                 [run.colour for _, run in every_run],
+                time_axes=[name for name, _ in every_run],
             ),
             *(section for name, runs in drawn.items() for section in _traces(name, runs, points, len(drawn))),
             definitions_section(),
         ],
+        Opening(_answer(contests, comparison.rank_by), _subject(entries), [*cautions(comparison), *_warnings(entries)]),
     )
 
 
@@ -100,6 +103,47 @@ def rear_lock_caution(comparison: Comparison) -> str:
     first = f"{', '.join(flattered[0].contest)}, {_label(flattered[0])}"
     others = f", and in {len(flattered) - 1} more" * (len(flattered) > 1)
     return f"The rear locks first in {first}{others}. Such a car is unstable, which its rank does not count."
+
+
+def _answer(contests: list[list[Entry]], metric: str) -> str:
+    ranked = [entries for contest in contests if (entries := [entry for entry in contest if entry.rank])]
+    if not ranked:
+        return f"Nothing is ranked: every run failed, or has no {METRICS[metric].label.lower()}."
+    if len(ranked) > 1 and all(len(entries) == 1 for entries in ranked):
+        figures = (f"{_words(entry, metric)} on {', '.join(entry.contest)}" for (entry,) in ranked)
+        return f"{METRICS[metric].label}: {listed(figures, 4, '; ')}."
+    if len(ranked) > 1:
+        wins = Counter(_label(entry) for entries in ranked for entry in entries if entry.rank == 1).most_common()
+        leaders = listed((f"{label} in {count}" for label, count in wins), 3, "; ")
+        return f"Of {len(ranked)} rankings by {METRICS[metric].label.lower()}, the first place goes to {leaders}."
+    firsts = [entry for entry in ranked[0] if entry.rank == 1]
+    verb = "ranks first" if len(firsts) == 1 else "share the first place"
+    text = f"{listed(map(_flagged_label, firsts), 3, '; ')} {verb} by {METRICS[metric].label.lower()}"
+    text += f": {_words(firsts[0], metric)}."
+    for entry in ranked[0][len(firsts) :][:1]:
+        difference = _difference(entry, firsts[0], metric)
+        text += f" Next is {_flagged_label(entry)}: {_words(entry, metric)}{difference and f', or {difference}'}."
+    return text
+
+
+def _words(entry: Entry, metric: str) -> str:
+    values = _numbers(entry, metric)
+    return metric_words(metric, statistics.fmean(values)) if values else "no lock"
+
+
+def _difference(entry: Entry, first: Entry, metric: str) -> str:
+    """From the first of its ranking, in the metric's unit and in per cent. Empty if either has no figure."""
+    if entry is first or not (entry.rank and _numbers(entry, metric) and _numbers(first, metric)):
+        return ""
+    own, best = (statistics.fmean(_numbers(each, metric)) for each in (entry, first))
+    share = f" ({100 * (own - best) / abs(best):+z.1f} %)" if best else ""
+    return f"{'+' * (own >= best)}{metric_words(metric, own - best)}{share}"
+
+
+def _subject(entries: Sequence[Entry]) -> dict[str, str]:
+    # An entry whose runs failed may have no scenario that loads.
+    about = subject_of(entry.loaded for entry in entries if len(entry.failures) < len(entry.outcomes))
+    return about | {"Controller": listed((controller_label(entry.controller, short=True) for entry in entries), 8)}
 
 
 def _subtitle(comparison: Comparison) -> str:
@@ -177,8 +221,12 @@ def _ranking(comparison: Comparison, contests: list[list[Entry]], labels: list[s
     if drawn < sum(not entry.failures for entry in entries):
         limits = f"at most {MAX_OVERLAID} combinations in {MAX_DRAWN_CONTESTS} rankings"
         blocks.append(Note(f"Traces are shown for {limits}. The tables hold them all."))
-    blocks.append(_numeric(*summary_table(comparison), entries[0]))
-    blocks += [Note(caution, warning=True) for caution in cautions(comparison)]
+    headers, rows = summary_table(comparison)
+    place = headers.index(metric_title(comparison.rank_by)) + 1
+    differences = [_difference(entry, contest[0], comparison.rank_by) for contest in contests for entry in contest]
+    for cells, difference in zip([headers, *rows], ["Difference from the first", *differences], strict=True):
+        cells.insert(place, difference)
+    blocks.append(_numeric(headers, rows, entries[0]))
     bars = [
         Plot(_bars(ranked, comparison.rank_by, labels), ", ".join(contest[0].contest))
         for contest in contests[:MAX_DRAWN_CONTESTS]
@@ -222,24 +270,34 @@ def _failures(entries: Sequence[Entry]) -> Iterator[Section]:
         yield Section("Failed runs", *blocks)
 
 
-def _warnings(entries: Sequence[Entry]) -> Iterator[Section]:
-    if rows := [[entry.name, text] for entry in entries for text in entry.warnings]:
-        rest = [Note(f"The other {len(rows) - MAX_CAUSES:,} are in table.csv.")] * (len(rows) > MAX_CAUSES)
-        yield Section("Warnings", Table(("Combination", "Warning"), rows[:MAX_CAUSES]), *rest)
+def _warnings(entries: Sequence[Entry]) -> Iterator[str]:
+    """Each kind once, with the combinations that gave it."""
+    if failed := sum(bool(entry.failures) for entry in entries):
+        yield f"{failed:,} of {len(entries):,} combinations failed, and have no rank."
+    givers: dict[str, list[str]] = {}
+    for entry in entries:
+        for text in entry.warnings:
+            givers.setdefault(text, []).append(entry.name)
+    kinds = by_kind(givers)
+    for alike in kinds[:MAX_CAUSES]:
+        first, *others = (name for text in alike for name in givers[text])
+        yield f"{first}: {alike[0]}" + f" Likewise: {listed(others, 4, '; ')}." * bool(others)
+    if kinds[MAX_CAUSES:]:
+        yield f"The other {len(kinds) - MAX_CAUSES:,} kinds of warning are in table.csv."
 
 
 def _traces(name: str, runs: Sequence[Run], points: int, contests: int) -> Iterator[Section]:
     few = contests <= MAX_OPEN_CONTESTS
     if few and 1 < len(runs) <= MAX_SIDE_BY_SIDE:
         plots = [
-            Plot(figure, f"{title}: {run.label}", timed=True)
+            Plot(figure, f"{title}: {run.label}", timed=True, time_axis=name)
             for signals, title in SIDE_BY_SIDE.items()
             for run, figure in zip(runs, side_by_side(runs, signals), strict=True)
         ]
         yield Section(f"Side by side: {name}", *plots, columns=len(runs))
     yield Section(
         f"Traces: {name}",
-        Plot(overlay_chart(runs, points), "Overlaid traces", timed=True),
+        Plot(overlay_chart(runs, points), "Overlaid traces", timed=True, time_axis=name),
         Plot(friction_paths(runs, points), "Each wheel's path on its friction-slip curve, above 15 km/h"),
         folded=not few,
     )

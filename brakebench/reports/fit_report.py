@@ -6,7 +6,8 @@ from ..results.plots.charts import COLOURS, GREY, INK, chart, line
 from ..results.plots.display import shown, titled
 from ..scenario.stored import tables_toml
 from ..studies.fit.result import FITTED, HELD_OUT, Error, Fit, Match
-from .page import Code, Note, Plot, Section, Table, page
+from .page import Code, Note, Opening, Plot, Section, Table, page
+from .subject import listed, subject_of
 
 DRAWN_EVENTS = 6  # of the fitted ones, and of those held out
 DRAWN_POINTS = 1500  # of a line
@@ -23,15 +24,24 @@ def fit_report(fit: Fit) -> str:
         "Before is the scenario as it was given. The search never saw the data that is held out. Each channel's errors "
         "were divided by its noise."
     )
-    warnings = (Note(text, warning=True) for text in fit.warnings)
     sections = [
-        Section("Fitted values", Table(*values_table(fit), numeric=range(1, 5)), *warnings, Note(intervals)),
+        Section("Fitted values", Table(*values_table(fit), numeric=range(1, 5)), Note(intervals)),
         Section("RMS errors", Table(*errors_table(fit), numeric=range(1, 6)), Note(errors)),
         *_traces(fit),
         Section("RMS errors of each event", _events_table(fit), folded=True),
         Section("The values as TOML", Code(tables_toml(fit.values).rstrip()), folded=True),
     ]
-    return page(f"Fit of {fit.scenario.name}", split_in_words(fit), sections)
+    opening = Opening(_answer(fit), subject_of([fit.scenario]), fit.warnings)
+    return page(f"Fit of {fit.scenario.name}", split_in_words(fit), sections, opening)
+
+
+def _answer(fit: Fit) -> str:
+    values = listed((f"{row[0]} = {row[2]}" for row in values_table(fit)[1]), 3)
+    part = HELD_OUT if fit.errors(HELD_OUT) else FITTED
+    channel, error = next(iter(fit.errors(part).items()))
+    before, after = _before_and_after(error, unit := fit.units[channel])
+    change = f"from {before} to {after} {shown(unit).unit}".strip()
+    return f"The best match has {values}. On the data that was {part}, the RMS error of {channel} goes {change}."
 
 
 def split_in_words(fit: Fit) -> str:
@@ -128,4 +138,5 @@ def _plot(match: Match) -> Plot:
         look = {"fillcolor": GREY, "opacity": 0.15, "line": {"width": 0}, "layer": "below"}
         shapes.append({"type": "rect", "yref": "paper", **ends, **look})
     title = series.channel + " (the shaded part is held out)" * bool(shapes)
-    return Plot(chart(traces, "Time (s)", titled(series.channel, unit), shapes=shapes), title)
+    figure = chart(traces, "Time (s)", titled(series.channel, unit), shapes=shapes)
+    return Plot(figure, title, timed=True, time_axis=series.event.name)

@@ -16,11 +16,15 @@ WORST_CASES = 3  # of each limit
 
 def limits_section(sweep: Sweep, risks: Mapping[str, Risk]) -> Section:
     blocks: list[Block] = [Table(*risk_table(risks), numeric=(1, 2, 3))]
-    blocks += [Note(text, warning=True) for text in risk_cautions(sweep, risks)]
     blocks.append(Note(risk_method(sweep)))
     for heading, command in worst_cases(sweep, risks):
         blocks += [Note(heading), Code(command)]
     return Section("Limits", *blocks)
+
+
+def limits_answer(risk: Risk) -> str:
+    broken, interval = np.count_nonzero(risk.broken), " to ".join(map(_percent, risk.interval))
+    return f"{broken:,} of {len(risk.broken):,} runs break a limit: a probability of {interval}, with 95 % confidence."
 
 
 def risk_table(risks: Mapping[str, Risk]) -> tuple[list[str], list[list[str]]]:

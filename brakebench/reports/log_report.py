@@ -9,7 +9,7 @@ from ..logs.brakings import DECELERATION, braking_signals, slowest_start
 from ..logs.cleaning import gaps_in
 from ..results.plots.charts import Trace, chart, line, style
 from ..studies.survey import Survey
-from .page import Block, Code, Note, Plot, Section, Table, page
+from .page import Block, Code, Note, Opening, Plot, Section, Table, page
 
 CHARTS = 120  # further channels are only listed
 ROWS = 2000  # of the table of channels
@@ -34,19 +34,22 @@ PANELS = {
 def log_report(found: Survey, scenario: str) -> str:
     """The page for a log, with the text of the proposed scenario."""
     log = found.log
-    warned = [Section("Warnings", *(Note(text, warning=True) for text in found.warnings))] if found.warnings else []
     proposal = Note(
         "This is scenario.toml. The figures above rest on its channel map, so check each entry that is marked as a "
         "guess. An entry that needs its unit is not in use."
     )
     sections = [
-        *warned,
-        Section("Brakings", *_brakings(found)),
+        *([Section("Brakings", *_brakings(found))] if found.brakings else []),
         *([Section("Mapped signals", *panels, columns=2)] if (panels := _panels(found)) else []),
         Section("Proposed replay", proposal, Code(scenario)),
         *_channels(found),
     ]
-    return page(log.path.name, f"Measured log · {len(log)} channels · {log.duration:.6g} s", sections)
+    answer = how_found(found)
+    if peaks := [each.peak_deceleration for each in found.brakings if each.peak_deceleration is not None]:
+        answer += f" The hardest reaches {max(peaks):.2f} m/s²."
+    about = {"Car, load and controller": "those of the measurement; nothing is simulated"}
+    subtitle = f"Measured log · {len(log)} channels · {log.duration:.6g} s"
+    return page(log.path.name, subtitle, sections, Opening(answer, about, found.warnings))
 
 
 def braking_rows(found: Survey) -> list[list[str]]:
@@ -79,14 +82,12 @@ def how_found(found: Survey) -> str:
 
 
 def _brakings(found: Survey) -> list[Block]:
-    if not found.brakings:
-        return [Note(how_found(found))]
     meaning = (
         "The distance is a stopping distance only if the braking ends at rest. MFDD is taken from 80 % to 10 % of the "
         "first speed, so a braking that ends faster has none. The mean deceleration is over the whole distance, and "
         "the peak is smoothed over 0.1 s. A braking with a gap in its speed has no figures."
     )
-    return [Note(how_found(found)), Table(BRAKING_HEADER, braking_rows(found), numeric=range(9)), Note(meaning)]
+    return [Table(BRAKING_HEADER, braking_rows(found), numeric=range(9)), Note(meaning)]
 
 
 def _panels(found: Survey) -> list[Plot]:

@@ -31,14 +31,12 @@ class Run(NamedTuple):
 
 
 def _overlaid_signals(result: Result, sideways: bool) -> dict[str, Any]:
-    """By the title of their axes, two to a row."""
+    """By their titles, two to a row, so that the left wheels are on the left."""
     signals = {
         "Speed (km/h)": 3.6 * result["speed"],
         "Deceleration (m/s²)": -result["ax"],
-        "Slip, front left (%)": 100 * result["slip_fl"],
-        "Slip, rear left (%)": 100 * result["slip_rl"],
-        "Pressure, front left (bar)": 1e-5 * result["pressure_fl"],
-        "Pressure, rear left (bar)": 1e-5 * result["pressure_rl"],
+        **{f"Slip, {WHEEL_LABELS[each].lower()} (%)": 100 * result[f"slip_{each}"] for each in WHEELS},
+        **{f"Pressure, {WHEEL_LABELS[each].lower()} (bar)": 1e-5 * result[f"pressure_{each}"] for each in WHEELS},
     }
     if not sideways:
         return signals
@@ -58,27 +56,31 @@ def _suffix(index: int) -> str:
     return str(index + 1) if index else ""
 
 
+def _heading(text: str, x: str, y: str) -> dict[str, Any]:
+    """A title above a pair of axes. Beside them, it would lie over the neighbour's curves on a narrow screen."""
+    place = {"xref": f"{x} domain", "yref": f"{y} domain", "x": 0.5, "y": 1, "yanchor": "bottom"}
+    return {"text": text, "showarrow": False, "font": _AXIS_FONT, **place}
+
+
 def overlay_chart(runs: Sequence[Run], points: int) -> Figure:
     """The runs over one another, in one figure, so that a click on the legend hides a run everywhere."""
     sideways = any(np.abs(run.result["y"]).max() > SIDEWAYS for run in runs)
     signals = [_overlaid_signals(run.result, sideways) for run in runs]
     rows = len(signals[0]) // 2
-    layout: dict[str, Any] = {"height": 80 + 175 * rows, "hovermode": "x unified", "showlegend": True}
-    for column, domain in enumerate(_spans(2, 0.07)):
+    layout: dict[str, Any] = {"height": 90 + 175 * rows, "hovermode": "x unified", "showlegend": True}
+    layout |= {"annotations": [], "legend": {"y": 1 + 0.15 / rows}, "margin": {"l": 44}}
+    for column, domain in enumerate(_spans(2, 0.08)):
         bottom = f"y{_suffix(2 * (rows - 1) + column)}"
         layout[f"xaxis{_suffix(column)}"] = {"domain": domain, "anchor": bottom, "title": {"text": "Time (s)"}}
     data = []
     for index, title in enumerate(signals[0]):
         x, y = f"x{_suffix(index % 2)}", f"y{_suffix(index)}"
-        layout[f"yaxis{_suffix(index)}"] = {
-            "domain": _spans(rows, 0.03)[rows - 1 - index // 2],
-            "anchor": x,
-            "title": {"text": title, "font": _AXIS_FONT},
-        }
+        layout[f"yaxis{_suffix(index)}"] = {"domain": _spans(rows, 0.17 / rows)[rows - 1 - index // 2], "anchor": x}
+        layout["annotations"].append(_heading(title, x, y))
         data += [
             line(
                 run.result["time"], values[title], run.label, run.colour, run.dash, 1.2, points,
-                xaxis=x, yaxis=y, legendgroup=str(number), showlegend=index == 0,
+                xaxis=x, yaxis=y, legendgroup=str(number), showlegend=index == 0, meta=number,
             )
             for number, (run, values) in enumerate(zip(runs, signals, strict=True))
         ]  # fmt: skip
@@ -152,6 +154,5 @@ def friction_paths(runs: Sequence[Run], points: int) -> Figure:
             "title": {"text": "" if index % columns else "Braking force / wheel load", "font": _AXIS_FONT},
             **({"matches": "y"} if index else {"rangemode": "nonnegative"}),
         }
-        place = {"xref": f"x{axis} domain", "yref": f"y{axis} domain", "x": 0.5, "y": 1, "yanchor": "bottom"}
-        layout["annotations"].append({"text": label, "showarrow": False, "font": {"size": 13}, **place})
+        layout["annotations"].append(_heading(label, f"x{axis}", f"y{axis}"))
     return {"data": data, "layout": layout}

@@ -4,7 +4,7 @@
         Section("Heading", Note("A sentence."), Table(["Name", "Value"], [["a", "1.0"]], numeric=[1])),
         Section("Traces", Plot(chart([line(t, v, "Speed")], "Time (s)", "km/h"), "Speed", timed=True), columns=2),
         Section("Run it again", Code("brakebench run")),
-    ])
+    ], Opening("The car stops in 37 m.", subject_of([scenario]), warnings))
 
 Pass every string as it is: the page shows it as text, inside figures too. `charts` makes the figures.
 """
@@ -69,7 +69,8 @@ class Code(Block):
 class Plot(Block):
     """A Plotly figure: a `Figure`, or its plain dict, which is far quicker to make and may hold NumPy arrays.
 
-    The x axes of all `timed` plots zoom together and carry the animation's cursor.
+    The x axes of all `timed` plots zoom together and carry the animation's cursor. A page with several time axes
+    names each plot's `time_axis`. A trace whose `meta` is n stands for the n-th animated run of that time axis.
     In a label, "\\n" breaks the line. Only `hovertemplate` and `texttemplate` are markup: keep users' text out of
     them, and refer to it with `%{text}` or `%{fullData.name}`.
     """
@@ -78,6 +79,7 @@ class Plot(Block):
     figure: Any
     title: str = ""
     timed: bool = False
+    time_axis: str = ""
 
     @property
     def data(self) -> Mapping[str, Any]:
@@ -112,17 +114,22 @@ class Section:
         self.heading, self.blocks, self.columns, self.folded = heading, blocks, columns, folded
 
 
-def page(title: str, subtitle: str, sections: Iterable[Section]) -> str:
+class Opening(NamedTuple):
+    """The top of a report: the answer in a sentence or two, what it is about, and its warnings."""
+
+    answer: str
+    about: Mapping[str, str]  # such as the car, by its label
+    warnings: Sequence[str] = ()
+
+
+def page(title: str, subtitle: str, sections: Iterable[Section], opening: Opening | None = None) -> str:
     """The whole HTML file."""
     sections = list(sections)
     blocks = [block for section in sections for block in section.blocks]
     blocks += [inner for block in blocks if isinstance(block, Folds) for drawer in block.drawers for inner in drawer]
     kinds = {block.kind for block in blocks}
-    return (
-        _environment()
-        .get_template("page.html")
-        .render(title=title, subtitle=subtitle, sections=sections, kinds=kinds, theme=THEME, version=VERSION)
-    )
+    parts = {"title": title, "subtitle": subtitle, "opening": opening, "sections": sections}
+    return _environment().get_template("page.html").render(**parts, kinds=kinds, theme=THEME, version=VERSION)
 
 
 @cache

@@ -16,12 +16,14 @@ from ..models.files.tire_file import read_tire
 from ..models.tire.law import TireLaw
 from ..properties import load_stop, warn_of
 from ..results.plots.charts import COLOURS, INK, chart, line, style
-from .page import Note, Plot, Section, Table, Tiles, page
+from .page import Opening, Plot, Section, Table, Tiles, page
 
 POINTS = 401
 LOAD_SHARES = (0.5, 1.0, 1.5)  # of the nominal load
 SLIP_ANGLES = (0, 2, 5, 10)  # degrees
 POLYNOMIAL_DEPTH = 0.05  # m
+
+Drawn = tuple[str, Sequence[str], list[Section]]  # the answer, the warnings and the sections
 
 
 def property_report(file: Path) -> str:
@@ -34,12 +36,12 @@ def property_report(file: Path) -> str:
         document.expect(*KINDS)
         kind = document.kind()
     draw = {"tir": _tire, "spr": _spring, "dpr": _damper}.get(kind, _stop)
-    notes, sections = draw(source)
-    warned = [Section("Warnings", *(Note(note, warning=True) for note in notes))] if notes else []
-    return page(file.name, f"{KINDS.get(kind, 'stop').capitalize()} property file", [*warned, *sections])
+    answer, notes, sections = draw(source)
+    opening = Opening(answer, {"Car, load and controller": "none; these curves are of the part alone"}, notes)
+    return page(file.name, f"{KINDS.get(kind, 'stop').capitalize()} property file", sections, opening)
 
 
-def _tire(source: Source) -> tuple[Sequence[str], list[Section]]:
+def _tire(source: Source) -> Drawn:
     tire = read_tire(source)
     warn_of(tire.notes)
     law: Any = TireLaw(**tire.parameters)
@@ -74,23 +76,31 @@ def _tire(source: Source) -> tuple[Sequence[str], list[Section]]:
         ),
     ]
     coefficients = [(name.upper(), f"{value:.6g}") for name, value in tire.coefficients.items()]
-    return tire.notes, [
-        Section("At the nominal load", Tiles(tiles)),
-        Section(
-            "Pure slip, by load",
-            _family(along.items(), "Slip (%)", "Fx (N)", "Longitudinal force"),
-            _family(across.items(), "Slip angle (°)", "Fy (N)", "Lateral force"),
-            columns=2,
-        ),
-        Section(
-            "Combined slip at the nominal load, by slip angle",
-            _family(((name, (100 * slip, fx)) for name, (fx, _) in combined.items()), "Slip (%)", "Fx (N)", "Fx"),
-            _family(combined.items(), "Fx (N)", "Fy (N)", "Fy against Fx"),
-            columns=2,
-        ),
-        Section("Properties", Table([], facts)),
-        Section("Coefficients in use", Table(["Name", "Value"], coefficients, numeric=[1]), folded=True),
-    ]
+    answer = (
+        f"At its nominal load of {nominal:.0f} N, the tire brakes with a peak friction of {braking.max():.2f} at "
+        f"{-100 * slip[braking.argmax()]:.1f} % slip, and with {braking[0]:.2f} when locked."
+    )
+    return (
+        answer,
+        tire.notes,
+        [
+            Section("At the nominal load", Tiles(tiles)),
+            Section(
+                "Pure slip, by load",
+                _family(along.items(), "Slip (%)", "Fx (N)", "Longitudinal force"),
+                _family(across.items(), "Slip angle (°)", "Fy (N)", "Lateral force"),
+                columns=2,
+            ),
+            Section(
+                "Combined slip at the nominal load, by slip angle",
+                _family(((name, (100 * slip, fx)) for name, (fx, _) in combined.items()), "Slip (%)", "Fx (N)", "Fx"),
+                _family(combined.items(), "Fx (N)", "Fy (N)", "Fy against Fx"),
+                columns=2,
+            ),
+            Section("Properties", Table([], facts)),
+            Section("Coefficients in use", Table(["Name", "Value"], coefficients, numeric=[1]), folded=True),
+        ],
+    )
 
 
 def _family(curves: Iterable[tuple[str, Any]], x_title: str, y_title: str, title: str) -> Plot:
@@ -98,7 +108,7 @@ def _family(curves: Iterable[tuple[str, Any]], x_title: str, y_title: str, title
     return Plot(chart(traces, x_title, y_title, height=340), title)
 
 
-def _stop(source: Source) -> tuple[Sequence[str], list[Section]]:
+def _stop(source: Source) -> Drawn:
     stop = load_stop(source.path)
     knots, values = stop.properties.knots, stop.properties.values
     depth = np.linspace(0, 1.1 * knots.x[-1] if knots else POLYNOMIAL_DEPTH, POINTS)
@@ -107,19 +117,30 @@ def _stop(source: Source) -> tuple[Sequence[str], list[Section]]:
     sections = _curve(depth, stop.force(depth), knots, "Penetration (mm)", "Stiffness (N/mm)")
     if damping := stop.properties.damping_knots:
         sections += _spline(damping, "Speed into the stop (mm/s)", "Rate (N·s/mm)", "Damping")
-    return stop.properties.notes, [*sections, Section("Properties", Table([], facts))]
+    deepest = knots.x[-1] if knots else POLYNOMIAL_DEPTH
+    answer = f"The stop pushes back with {stop.force(np.array([deepest]))[0]:,.0f} N at {1e3 * deepest:.4g} mm."
+    return answer, stop.properties.notes, [*sections, Section("Properties", Table([], facts))]
 
 
-def _spring(source: Source) -> tuple[Sequence[str], list[Section]]:
+def _spring(source: Source) -> Drawn:
     spring = read_spring(source)
     warn_of(spring.notes)
-    return spring.notes, _spline(spring.knots, "Compression (mm)", "Rate (N/mm)")
+    return _span("spring", spring.knots, "mm"), spring.notes, _spline(spring.knots, "Compression (mm)", "Rate (N/mm)")
 
 
-def _damper(source: Source) -> tuple[Sequence[str], list[Section]]:
+def _damper(source: Source) -> Drawn:
     damper = read_damper(source)
     warn_of(damper.notes)
-    return damper.notes, _spline(damper.knots, "Speed, positive in rebound (mm/s)", "Rate (N·s/mm)")
+    return (
+        _span("damper", damper.knots, "mm/s"),
+        damper.notes,
+        _spline(damper.knots, "Speed, positive in rebound (mm/s)", "Rate (N·s/mm)"),
+    )
+
+
+def _span(part: str, knots: Knots, unit: str) -> str:
+    first, last = (f"{knots.y[row]:z,.0f} N at {1e3 * knots.x[row]:z.5g} {unit}" for row in (0, -1))
+    return f"The {part}'s force goes from {first} to {last}."
 
 
 def _spline(knots: Knots, x_title: str, slope_title: str, title: str = "Curves") -> list[Section]:

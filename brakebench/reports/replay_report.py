@@ -10,7 +10,8 @@ from ..results.plots.charts import COLOURS, GREY, WHEEL_COLOURS, WHEEL_LABELS, T
 from ..results.plots.display import Shown, controller_label, shown, titled
 from ..studies.replay import ControllerReplay, Replay, Replayed, Residual
 from ..studies.replay.replaying import errors_of
-from .page import Block, Note, Plot, Section, Table, Tiles, page
+from .page import Block, Note, Opening, Plot, Section, Table, Tiles, page
+from .subject import listed, subject_of
 
 DRAWN_EVENTS = 30  # of more, those with the largest errors
 DRAWN_OUTPUTS = 24  # of a controller
@@ -58,12 +59,17 @@ def replay_report(replay: Replay) -> str:
     drawn = {event.name for event in ranked[:DRAWN_EVENTS]}
     lines = sum(3 * len(event.residuals) + 2 * len(event.inputs) for event in events if event.name in drawn)
     points = int(np.clip(POINTS_IN_ALL // max(lines, 1), 200, 4000))
-    sections = [_answer(replay, ranked[0]), *([_each_event(replay)] if len(events) > 1 else [])]
+    sections = [_errors(replay, ranked[0]), *([_each_event(replay)] if len(events) > 1 else [])]
     for event in sorted((each for each in events if each.name in drawn), key=lambda each: each is not ranked[0]):
-        sections.append(_overlays(event, points, is_only=len(events) == 1, folded=event is not ranked[0]))
-    return page(
-        f"Replay of {logs[0] if len(logs) == 1 else f'{len(logs)} logs'}", f"{subtitle} Driven by {inputs}.", sections
-    )
+        sections.append(_overlays(event, points, folded=event is not ranked[0]))
+    errors = listed((f"{row[1]} {row[-1]}".strip() + f" in {row[0]}" for row in error_table(replay)[1]), 3)
+    answer = f"The simulation differs from the measurement by {errors} (RMS)."
+    if not errors:
+        answer = "The log drove the car, but has no other mapped channel to compare it with."
+    failed = [f"{each.name} failed, and is left out. {each.status}" for each in events if each.status != "ok"]
+    opening = Opening(answer, subject_of([replay.scenario]), [*failed[:DRAWN_EVENTS], *replay.warnings])
+    title = f"Replay of {logs[0] if len(logs) == 1 else f'{len(logs)} logs'}"
+    return page(title, f"{subtitle} Driven by {inputs}.", sections, opening)
 
 
 def _badness(event: Replayed, replay: Replay) -> float:
@@ -72,7 +78,7 @@ def _badness(event: Replayed, replay: Replay) -> float:
     return errors_of([event.residuals[first]]).rms if first in event.residuals else 0.0
 
 
-def _answer(replay: Replay, worst: Replayed) -> Section:
+def _errors(replay: Replay, worst: Replayed) -> Section:
     header, rows = error_table(replay)
     blocks: list[Block] = [Tiles([(f"RMS error of {row[0]}", row[1], row[-1]) for row in rows[:HEADLINES]])]
     text = "An error is the simulation less the measurement, at the log's own samples."
@@ -80,7 +86,7 @@ def _answer(replay: Replay, worst: Replayed) -> Section:
         text += f" For {rows[0][0]} it is largest in {worst.name}, which is drawn first."
     if len(replay.events) > DRAWN_EVENTS:
         text += f" Only the {DRAWN_EVENTS} events with the largest errors are drawn."
-    blocks += [Note(text), *(Note(each, warning=True) for each in replay.warnings)]
+    blocks.append(Note(text))
     return Section("How well the car matches", *blocks, Table(header, rows, numeric=range(1, 5)))
 
 
@@ -100,9 +106,9 @@ def _each_event(replay: Replay) -> Section:
     return Section("RMS error of each event", Table(header, rows, numeric=range(1, len(header) - 1)))
 
 
-def _overlays(event: Replayed, points: int, is_only: bool, folded: bool) -> Section:
+def _overlays(event: Replayed, points: int, folded: bool) -> Section:
     def plot(title: str, traces: list[Trace], unit: str) -> Plot:
-        return Plot(chart(traces, "Time (s)", unit, HEIGHT), title, timed=is_only)
+        return Plot(chart(traces, "Time (s)", unit, HEIGHT), title, timed=True, time_axis=event.name)
 
     def both(name: str, each: Residual) -> list[Trace]:
         _, factor, offset = _shown(name, each.unit)
@@ -141,7 +147,7 @@ def controller_report(result: ControllerReplay) -> str:
     acted = [row[0].lower() for row in rows if row[1] != "never"]
     answer = f"It would have acted at these wheels: {', '.join(acted)}." if acted else "It would never have acted."
     caution = "The log does not answer its commands, so only its first action is what it would have done in the car."
-    notes = [Note(f"{answer} {caution}" if acted else answer), *(Note(text, warning=True) for text in result.warnings)]
+    opening = Opening(f"{answer} {caution}" if acted else answer, subject_of([scenario]), result.warnings)
 
     def trace(column: str, label: str = "", colour: str = COLOURS[0], factor: float = 1.0) -> Trace:
         return line(result["time"], result[column] * factor, label, colour)
@@ -175,9 +181,10 @@ def controller_report(result: ControllerReplay) -> str:
         f"{name} on {window.log.path.name}",
         f"The controller alone, on the logged signals from {window.start:g} to {window.start + window.duration:g} s.",
         [
-            Section("What it would have done", *notes, Table(header, rows, numeric=range(1, 5))),
+            Section("What it would have done", Table(header, rows, numeric=range(1, 5))),
             Section("Speeds", plot("", [*logged("speed", 3.6), *speeds], "km/h")),
             Section("Commands: 1 builds, 0 holds, −1 dumps", *commands, columns=2),
             *([Section("Its other outputs and inputs", *others, columns=2)] if others else []),
         ],
+        opening,
     )

@@ -12,7 +12,7 @@ from ..studies.robustness.result import IDEAL, LOCKED, Robustness, Runs, percent
 from ..studies.robustness.series import KINDS, SPLIT, STRAIGHT, TURN
 from ..studies.robustness.weaknesses import JUDGED_PERCENTILE, StopClass, classes_of, weakest
 from .definitions import definitions_section
-from .page import Block, Code, Note, Plot, Section, Table, page
+from .page import Block, Code, Note, Opening, Plot, Section, Table, page
 
 KIND_LABELS = {STRAIGHT: "straight", SPLIT: "split friction", TURN: "turn"}
 SHOWN_CAUSES, SHOWN_WORST = 10, 3
@@ -21,22 +21,20 @@ Cells = tuple[list[str], list[list[str]]]
 
 def robustness_report(result: Robustness) -> str:
     """The whole HTML file."""
-    cars = ", ".join(result.cars)
     distances, stability, classes = distance_table(result), stability_table(result), classes_of(result)
     spreads = [Plot(_spread_plot(result, over), f"Distance over {over}") for over in (IDEAL, LOCKED)]
     return page(
         "Robustness · " + ", ".join(controller_label(name, short=True) for name in result.judged),
-        f"{result.samples:,} straight stops, drawn with seed {result.seed}, of {cars}.",
+        f"{result.samples:,} straight stops, drawn with seed {result.seed}.",
         [
             Section(
                 "Verdict",
-                *(Note(f"{verdict(result, name)} {weakness(result, name)}") for name in result.judged),
+                *(Note(text) for text in _details(result) if text),
                 Table(*distances, numeric=range(1, len(distances[0]))),
                 Note(
                     "The figures are the extra distance in the straight stops. ideal is told the true slips and the "
                     "tire's peak, and works the same valves. A stop in which either run failed counts as the longest."
                 ),
-                *(Note(text, warning=True) for text in result.warnings[:SHOWN_CAUSES]),
             ),
             *_failures(result),
             Section("Every straight stop", *spreads, columns=2),
@@ -52,7 +50,29 @@ def robustness_report(result: Robustness) -> str:
             *(_worst_stops(result, name, classes) for name in result.judged),
             definitions_section(),
         ],
+        _opening(result),
     )
+
+
+def _opening(result: Robustness) -> Opening:
+    best = min(result.judged, key=lambda name: result.spread(name).p99)
+    among = f"Of {len(result.judged)} controllers, {best} comes closest to ideal in 99 of 100 straight stops. "
+    key = "vehicle.payload"
+    payloads = np.concatenate(
+        [each.columns[key] if key in each.columns else [each.scenario()[key]] for each in result.runs(best).series]
+    )
+    about = {
+        "Car": ", ".join(result.cars),
+        "Load": " to ".join(dict.fromkeys(f"{each:.0f}" for each in (min(payloads), max(payloads)))) + " kg of payload",
+        "Controller": ", ".join(controller_label(name, short=True) for name in result.judged),
+    }
+    return Opening(among * (len(result.judged) > 1) + verdict(result, best), about, result.warnings[:SHOWN_CAUSES])
+
+
+def _details(result: Robustness) -> list[str]:
+    """What the opening leaves out. A lone controller's verdict stands there."""
+    several = len(result.judged) > 1
+    return [f"{verdict(result, name)} " * several + weakness(result, name) for name in result.judged]
 
 
 def percent(share: float) -> str:

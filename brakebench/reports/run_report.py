@@ -1,24 +1,25 @@
 """The report of one run."""
 
 from pathlib import PurePath
-from typing import Any
 
 import numpy as np
 
 from ..car.key_names import flattened
-from ..car.key_types import Number
 from ..car.manoeuvre import course
 from ..car.phases import Phase
-from ..car.vehicle import VEHICLES
+from ..models.kit.declarations import WHEELS
+from ..models.meter.locks import LOCK_DURATION, is_locked
 from ..results.metrics import METRICS, STANDSTILL, timed_from_pedal
-from ..results.plots.display import controller_label, measured_stop_note, metric_row, shown
+from ..results.plots.charts import WHEEL_LABELS
+from ..results.plots.display import controller_label, measured_stop_note, metric_row, metric_words
 from ..results.plots.panels import panel, variable_panels
 from ..results.plots.traces import command_chart, friction_chart, path_chart, slip_chart, time_chart
 from ..results.result import Result
 from ..scenario import Scenario
 from .animation import animation_section
 from .definitions import IDEAL_IS_A_BOUND, definitions_section
-from .page import Block, Note, Plot, Section, Table, Tiles, page
+from .page import Block, Note, Opening, Plot, Section, Table, Tiles, page
+from .subject import car_label, key_text, listed, subject_of
 from .timeline import timeline_sections
 
 HEADLINES = ("stopping_distance", "stopping_time", "mfdd", "efficiency", "first_lock")
@@ -40,7 +41,7 @@ def run_report(result: Result) -> str:
         kind = f"A replay of {PurePath(log).name}"
     return page(
         f"{scenario.name} · {controller}",
-        f"{kind} from {result['speed'][0] * 3.6:.0f} km/h{turn}, on {_road(scenario)}. Car: {car_label(scenario)}.",
+        f"{kind} from {result['speed'][0] * 3.6:.0f} km/h{turn}, on {_road(scenario)}.",
         [
             _metrics(result),
             *timeline_sections(result),
@@ -57,28 +58,64 @@ def run_report(result: Result) -> str:
             ),
             definitions_section(),
         ],
+        Opening(_answer(result), subject_of([scenario]), _warnings(result)),
     )
+
+
+def _answer(result: Result) -> str:
+    metrics, end = timed_from_pedal(result.metrics), result["time"][-1]
+    marks = f", but it {' and '.join(result.marks)}" * bool(result.marks)
+    if result.status != "ok":
+        return f"The run ended early, after {end:g} s, so it does not say how the car stops."
+    if metrics.get("stopping_distance") is None or metrics.get("stopping_time") is None:
+        text = f"After {end:g} s and {result['distance'][-1]:.1f} m, the car is at {result['speed'][-1] * 3.6:.0f} km/h"
+    else:
+        distance, time = (metric_words(name, metrics[name]) for name in ("stopping_distance", "stopping_time"))
+        text = f"The car stops in {distance} and {time}"
+    if not (wheels := first_locked(result)):
+        lock = "locks for as long as 0.1 s" if metrics.get("longest_lock") else "locks"
+        is_elsewhere = (metrics.get("longest_lock") or 0) >= LOCK_DURATION  # in another phase than that of the stop
+        return f"{text}{marks}." + f" No wheel {lock} above 15 km/h." * (not is_elsewhere)
+    when = metric_words("lock_time_front", metrics[f"lock_time_{metrics['first_lock']}"])
+    return f"{text}{marks}. The first lock is at the {wheels}, {when} after the pedal first moves."
+
+
+def first_locked(result: Result) -> str | None:
+    """The wheel that locks first, or the two that do so together. Of rows too far apart to tell, only the axle."""
+    if not (axle := result.metrics.get("first_lock")):
+        return None
+    within = float(result.metrics.get(f"lock_time_{axle}") or 0) + LOCK_DURATION / 2
+    rows = slice(np.searchsorted(result["time"], within) + 1)
+    lasted = {}  # for how many rows each wheel has been locked by then
+    for wheel in WHEELS[:2] if axle == "front" else WHEELS[2:]:
+        locked = is_locked(result[f"slip_{wheel}"], result.get(f"omega_{wheel}", np.inf))[rows]
+        lasted[WHEEL_LABELS[wheel].lower()] = int(np.cumprod(locked[::-1]).sum())
+    if len(set(lasted.values())) > 1:
+        return max(lasted, key=lasted.__getitem__)
+    return f"{axle} left and right" if any(lasted.values()) else str(axle)
+
+
+def _warnings(result: Result) -> list[str]:
+    texts = [f"This run is marked: the car {' and '.join(result.marks)}."] * bool(result.marks)
+    is_stop = not (result.phases or result.scenario["replay.log"])
+    still_moves = result.metrics.get("stopping_time") is None and result["speed"].min() >= STANDSTILL
+    if result.status != "ok":
+        texts.append(f"The run ended early. {result.status}")
+    elif is_stop and still_moves and not result.warnings:
+        # A result of format 1, or of an episode, has no warning that says so.
+        texts.append(f"The car had not stopped after {result['time'][-1]:g} s.")
+    return [*texts, *result.warnings, IDEAL_IS_A_BOUND * (result.scenario["controller.name"] == "ideal")]
 
 
 def _metrics(result: Result) -> Section:
     blocks: list[Block] = []
-    if result.marks:
-        blocks.append(Note(f"This run is marked: the car {' and '.join(result.marks)}.", warning=True))
-    if result.status != "ok":
-        blocks.append(Note(f"The run ended early. {result.status}", warning=True))
-    elif result.phases:
+    if result.status == "ok" and result.phases:
         blocks.append(Note(measured_stop_note(result.phases)))
-    elif result.scenario["replay.log"]:
+    elif result.status == "ok" and result.scenario["replay.log"]:
         blocks.append(
             Note("The run ends with the replayed part of the log. Figures of a stop need a standstill in it.")
         )
-    elif not result.warnings and result.metrics.get("stopping_time") is None and result["speed"].min() >= STANDSTILL:
-        # A result of format 1, or of an episode, has no warning that says so.
-        blocks.append(Note(f"The car had not stopped after {result['time'][-1]:g} s.", warning=True))
-    blocks += [Note(text, warning=True) for text in result.warnings]
-    if result.scenario["controller.name"] == "ideal":
-        blocks.append(Note(IDEAL_IS_A_BOUND, warning=True))
-    metrics = timed_from_pedal(result.metrics)
+    metrics = timed_from_pedal(result.metrics) | {"first_lock": first_locked(result)}
     blocks.append(Tiles([metric_row(name, metrics.get(name)) for name in HEADLINES]))
     rows = [metric_row(name, metrics.get(name)) for name in METRICS if name not in HEADLINES]
     length = -(-len(rows) // 3)
@@ -94,24 +131,12 @@ def _what_was_run(scenario: Scenario) -> Section:
         ("Road", _road(scenario)),
     ]
     keys = [
-        (name, _key_text(scenario, name, value))
-        for name, value in scenario.given.items()
-        if name not in _SAID_ELSEWHERE
+        (name, key_text(scenario, name, value)) for name, value in scenario.given.items() if name not in _SAID_ELSEWHERE
     ]
     for number, phase in enumerate(scenario.given.get("phases") or (), start=1):
         keys.append((f"phases.{number}", _phase_text(scenario, number, phase)))
     tables = Table((), summary), Table(("Keys that were set", "Value"), keys)
     return Section("What was run", *tables, columns=2, folded=len(keys) > MAX_OPEN_KEYS)
-
-
-def car_label(scenario: Scenario) -> str:
-    preset, mass, payload = (scenario[f"vehicle.{name}"] for name in ("preset", "mass", "payload"))
-    if scenario["vehicle.fmu"]:
-        return PurePath(scenario["vehicle.fmu"]).name
-    # With another mass or wheelbase it is the user's own car, and only starts from the preset.
-    is_own = any(f"vehicle.{name}" in scenario.given for name in ("mass", "wheelbase"))
-    name = f"based on the {preset}" if is_own else f"{preset} ({VEHICLES[preset]})"
-    return f"{name}, {mass:.0f} kg" + (f" + {payload:g} kg of payload" if payload else "")
 
 
 def _road(scenario: Scenario) -> str:
@@ -133,19 +158,7 @@ def _road(scenario: Scenario) -> str:
 
 def _phase_text(scenario: Scenario, number: int, phase: Phase) -> str:
     values = flattened(phase).items()
-    return ", ".join(f"{name} = {_key_text(scenario, f'phases.{number}.{name}', value)}" for name, value in values)
-
-
-def _key_text(scenario: Scenario, name: str, value: Any) -> str:
-    key: Any = scenario.known_keys.get(name)
-    if not isinstance(key, Number) or isinstance(value, list):
-        return str(value)
-    unit, factor, offset = shown(key.variable.unit)
-    if key.variable.unit in ("m3", "K"):  # a road's roughness is no volume, and a key in K may be a difference
-        unit, factor, offset = key.variable.unit.replace("3", "³"), 1.0, 0.0
-    return (
-        f"{value * factor + offset:.10g}" if key.variable.integer else f"{value * factor + offset:.6g} {unit}".strip()
-    )
+    return ", ".join(f"{name} = {key_text(scenario, f'phases.{number}.{name}', value)}" for name, value in values)
 
 
 def _plot(result: Result, name: str) -> Plot:
@@ -179,15 +192,14 @@ def _recorded_variables(result: Result) -> list[Section]:
     ]
     if left_out := [each.title for each in panels[MAX_VARIABLE_PLOTS:]]:
         limit = f"Only the first {MAX_VARIABLE_PLOTS} of {len(panels)} plots are drawn."
-        blocks.append(Note(f"{limit} The result also holds {_listed(left_out)}, which Result.plot draws by name."))
+        blocks.append(
+            Note(
+                f"{limit} The result also holds {listed(left_out, _NAMES_IN_A_NOTE)}, which Result.plot draws by name."
+            )
+        )
     if empty := [name for name in has_values if not has_values[name]]:
-        blocks.append(Note(f"Not drawn, for lack of any finite value: {_listed(empty)}."))
+        blocks.append(Note(f"Not drawn, for lack of any finite value: {listed(empty, _NAMES_IN_A_NOTE)}."))
     return [Section("Recorded variables", *blocks, columns=2)] if blocks else []
-
-
-def _listed(names: list[str]) -> str:
-    more = len(names) - _NAMES_IN_A_NOTE
-    return ", ".join(names[:_NAMES_IN_A_NOTE]) + (f" and {more} more" if more > 0 else "")
 
 
 def _chassis(result: Result) -> Section:

@@ -8,7 +8,8 @@ from ..master.arrays import arrays_among
 from ..master.slave import Port
 from ..results.plots.charts import COLOURS, chart, line, style
 from ..studies.simulate import Simulated
-from .page import Note, Plot, Section, Table, page
+from .page import Note, Opening, Plot, Section, Table, page
+from .subject import listed
 
 CHARTS = 60  # further variables are only listed
 LINES = len(COLOURS)  # in one chart
@@ -19,13 +20,19 @@ POINTS = 1500  # of one line
 def simulation_report(result: Simulated) -> str:
     """The page for one run of an FMU or a system."""
     sections = []
-    if result.warnings:
-        sections.append(Section("Warnings", *(Note(text, warning=True) for text in result.warnings)))
     if result.start_values:
         rows = [(name, _text(port, value), _unit(port), port.description) for name, port, value in result.start_values]
         sections.append(Section("Start values", Table(["Name", "Value", "Unit", "Description"], rows, numeric=[1])))
     subtitle = " · ".join(f"{name}: {value}" for name, value in result.settings.items())
-    return page(result.file.name, subtitle, [*sections, *_charts(result), _variables(result)])
+    ends = (
+        f"{name} = {_text(port, result[name][-1])} {_unit(port)}".strip()
+        for name, port in result.ports.items()
+        if port.causality == "output"
+    )
+    outputs = listed(ends, 3)
+    answer = f"The run ended at t = {result['time'][-1]:g} s{outputs and f', with the outputs {outputs}'}."
+    opening = Opening(answer, {"Model": f"{result.file.name} alone; no car is built around it"}, result.warnings)
+    return page(result.file.name, subtitle, [*sections, *_charts(result), _variables(result)], opening)
 
 
 def _charts(result: Simulated) -> list[Section]:

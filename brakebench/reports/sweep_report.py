@@ -9,16 +9,17 @@ import numpy as np
 from ..execution.cases import CONTROLLER
 from ..results.metrics import METRICS
 from ..results.plots.charts import COLOURS, Figure, Trace, chart
-from ..results.plots.display import controller_label, metric_text, metric_title, shown, titled
-from ..studies.limits import Risk
+from ..results.plots.display import controller_label, metric_text, metric_title, metric_words, shown, titled
+from ..studies.limits import ANY, Risk
 from ..studies.sampling import Axis
 from ..studies.sweep.result import Sweep
 from ..studies.sweep.sensitivity import SAMPLES_PER_TERM, Array, class_means
 from .axes import axis_text, unit_of, value_text
 from .definitions import definitions_section
-from .limits_report import limits_section
+from .limits_report import limits_answer, limits_section, risk_cautions
 from .notes import NOTE_HEADERS, short_notes
-from .page import Block, Code, Note, Plot, Section, Table, Tiles, page
+from .page import Block, Code, Note, Opening, Plot, Section, Table, Tiles, page
+from .subject import subject_of
 
 HEADLINES = ("stopping_distance", "efficiency", "longest_lock", "max_sideslip", "max_lateral_offset", "jerk_rms")
 PERCENTILES = {"Least": 0, "5 %": 5, "Median": 50, "95 %": 95, "Most": 100}
@@ -48,6 +49,7 @@ def sweep_report(sweep: Sweep, rank_by: str = "stopping_distance", risks: Mappin
             Section("Every metric", Table(*summary_table(sweep, numeric), numeric=range(1, 8)), folded=True),
             definitions_section(),
         ],
+        _opening(sweep, rank_by, columns[rank_by], risks),
     )
 
 
@@ -91,6 +93,28 @@ def _subtitle(sweep: Sweep) -> str:
     return f"{text}. {design or 'They form a full grid.'}"
 
 
+def _opening(sweep: Sweep, metric: str, column: Array, risks: Mapping[str, Risk] | None) -> Opening:
+    values, label, failed = _known(column), METRICS[metric].label.lower(), len(sweep.failed)
+    answer = f"No run gave a {label}."
+    if len(values):
+        least, median, most = (metric_words(metric, figure) for figure in np.percentile(values, [0, 50, 100]))
+        answer = f"The {label} goes from {least} to {most}, with a median of {median}."
+    if risks:
+        answer = f"{limits_answer(risks[ANY])} {answer}"
+    elif len(sweep.axes) > 1 and (shares := sweep.sensitivity(metric)):
+        key = max(shares, key=shares.__getitem__)
+        answer += f" Of the keys, {key} explains the most of its variance: {100 * shares[key]:.0f} %."
+    warnings = [marks_summary(sweep), *(risk_cautions(sweep, risks) if risks else ())]
+    if failed and not risks:
+        warnings.append(f"{failed:,} of {len(column):,} runs failed, and are left out of the figures.")
+    if missing := len(column) - len(values) - failed:
+        warnings.append(f"{missing:,} finished runs have no {metric}, and are left out of its figures.")
+    about = {"Car and load": f"those of {sweep.settings['scenario']}"}
+    if sweep.scenarios:
+        about = subject_of(sweep.scenarios, [axis.key for axis in sweep.axes])
+    return Opening(answer, about, [*warnings, *sweep.warnings[:MAX_CAUSES]])
+
+
 def _overview(sweep: Sweep, metric: str, column: Array) -> Section:
     values, unit, failed = _known(column), shown(METRICS[metric].unit).unit, len(sweep.failed)
     tiles = [
@@ -103,12 +127,7 @@ def _overview(sweep: Sweep, metric: str, column: Array) -> Section:
     rows = [(axis.key, axis_text(axis)) for axis in sweep.axes]
     varied = {axis.key for axis in sweep.axes}
     rows += [(key, f"{value} (fixed)") for key, value in sweep.settings["set"].items() if key not in varied]
-    notes = [Note(text, warning=True) for text in sweep.warnings[:MAX_CAUSES]]
-    if missing := len(column) - len(values) - failed:
-        notes.append(Note(f"{missing:,} finished runs have no {metric}, and are left out of its figures.", True))
-    if marked := marks_summary(sweep):
-        notes.insert(0, Note(marked, warning=True))
-    return Section("Overview", Tiles(tiles), *notes, Table(("Key", "Values"), rows))
+    return Section("Overview", Tiles(tiles), Table(("Key", "Values"), rows))
 
 
 def _failures(sweep: Sweep) -> Iterator[Section]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..results.metrics import METRICS
 from ..results.plots.charts import COLOURS, GREY, INK, Trace, chart, line
-from ..results.plots.display import controller_label, metric_row, metric_text, metric_title, shown, titled
+from ..results.plots.display import metric_row, metric_text, metric_title, metric_words, shown, titled
 from ..scenario.stored import tables_toml
 from ..studies.messages import by_kind
 from ..studies.ranking import figure_of
@@ -18,7 +18,8 @@ from ..studies.tune.result import Trial, Tuning
 from ..studies.tune.tuning import is_logarithmic, is_within
 from .axes import axis_text
 from .notes import NOTE_HEADERS, short_notes
-from .page import Block, Code, Note, Plot, Section, Table, Tiles, page
+from .page import Block, Code, Note, Opening, Plot, Section, Table, Tiles, page
+from .subject import key_text, listed, subject_of
 
 EDGE = 0.01  # share of a range within which a value counts as at its end
 FAR = 3  # the plots end this many times as far from the best trial as four in five of the trials are
@@ -28,9 +29,8 @@ Rows = tuple[list[str], list[list[str]]]
 
 def tune_report(tuning: Tuning) -> str:
     goal, names = tuning.goal, ", ".join(tuning.scenarios)
-    controllers = dict.fromkeys(controller_label(each["controller.name"], True) for each in tuning.scenarios.values())
     constraints = f"while {' and '.join(goal.constraints)}" if goal.constraints else "without constraints"
-    subtitle = f"{goal} {constraints}. Controller: {', '.join(controllers)}."
+    subtitle = f"{goal} {constraints}."
     check: list[Block] = [Note(_method(tuning)), Table(*gain_table(tuning), numeric=(1, 2, 3, 4))]
     if scattered := [(axis.key, axis_text(axis)) for axis in tuning.population.axes]:
         check.append(Table(("Key that scatters", "Values"), scattered))
@@ -41,7 +41,7 @@ def tune_report(tuning: Tuning) -> str:
     plots = [_history(tuning, view), *(_against(tuning, axis, view) for axis in tuning.axes)]
     off = f"The plots leave out {hidden} of the worst trials. Autoscale, in a plot's toolbar, shows them."
     sections = [
-        Section("Result", *(Note(text, warning=True) for text in tuning.cautions), _tiles(tuning)),
+        Section("Result", _tiles(tuning)),
         Section(values_heading(tuning), *values),
         Section(f"On {tuning.fresh_name}", *check),
         Section("The search", *([Note(off)] if hidden else ()), *plots, columns=2),
@@ -51,7 +51,25 @@ def tune_report(tuning: Tuning) -> str:
             folded=True,
         ),
     ]
-    return page(f"Tuning on {names}", subtitle, sections)
+    about = subject_of(tuning.scenarios.values(), [axis.key for axis in (*tuning.axes, *tuning.population.axes)])
+    return page(f"Tuning on {names}", subtitle, sections, Opening(_answer(tuning), about, tuning.cautions))
+
+
+def _answer(tuning: Tuning) -> str:
+    if not tuning.feasible:
+        return "No values were found that keep the constraints."
+    metric, first = tuning.goal.metric, next(iter(tuning.scenarios.values()))
+    values = listed((f"{key} = {key_text(first, key, value)}" for key, value in tuning.values.items()), 3)
+    before, after = (metric_words(metric, trial.score.mean) for trial in (tuning.fresh_start, tuning.fresh_best))
+    label = METRICS[metric].label.lower()
+    label += "" if tuning.goal.percentile is None else f" (percentile {tuning.goal.percentile:g})"
+    change = f"On {tuning.fresh_name}, the {label} goes from {before} to {after}"
+    if tuning.is_within_scatter:
+        return f"The search found no gain beyond the scatter. {change}."
+    gain = (
+        "" if tuning.gain is None else f", a {'gain' if tuning.gain > 0 else 'loss'} of {abs(100 * tuning.gain):.1f} %"
+    )
+    return f"The search ends at {values}. {change}{gain}."
 
 
 def _method(tuning: Tuning) -> str:

@@ -27,7 +27,7 @@ def screenshot(report: Path, chromium: str, width: int, time: float | None, figu
         if brief:
             page.add_style_tag(content=BRIEF)
         if time is not None:
-            page.evaluate("time => document.dispatchEvent(new CustomEvent('seek', {detail: time}))", time)
+            page.get_by_label("Time", exact=True).fill(f"{time:g}")
         shown = page.locator("figure").all()[:figures] if figures else []
         bottom = (shown[-1] if shown else page.locator("body")).evaluate("last => last.getBoundingClientRect().bottom")
         return page.screenshot(full_page=True, clip={"x": 0, "y": 0, "width": width, "height": bottom + MARGIN})

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from ..._support.writing import check_folder, write_files
-from ...errors import warn
+from ...errors import collected_warnings, warn
 from ..options import (
     DEFAULT_OUT,
     BackendOption,
@@ -57,7 +57,7 @@ def command(
         warn("--controller has no effect on balance, which is a steady analysis without ABS. Use run or compare.")
     check_folder(out)
     check_backend(backend)
-    with progress() as tell:
+    with progress() as tell, collected_warnings() as warnings:
         tell("Analysing the brakes")
         study = balance(
             load_scenario(scenario, controller, overrides_from(assignments)),
@@ -69,7 +69,7 @@ def command(
         locks = [{**row, "valve": study.valve_name()} for row in study.locks[None]]
         tables = {"table.csv": study.table(), "locks.csv": locks, "pedal.csv": study.pedal_table()}
         files = {name: table_csv(list(rows[0]) if rows else [], rows) for name, rows in tables.items()}
-        write_files(out, {**files, "report.html": balance_report(study)})
+        write_files(out, {**files, "report.html": balance_report(study, warnings)})
     show_table(LOCK_HEADER, lock_rows(study), numeric=(3, 4))
     print()
     show_table(PEDAL_HEADER, pedal_rows(study), numeric=(2, 3, 4))

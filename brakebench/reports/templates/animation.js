@@ -76,10 +76,12 @@
 
       const reach = (0.7 * width) / this.scale;
       this.road(run.road, place.station - reach, place.station + reach, Math.abs(sideways) + 3 * view);
-      this.skidMarks(run, now.row);
-      this.car(run, now);
-      const others = this.data.runs.filter((other) => other !== run && other.roadKey === run.roadKey);
-      others.forEach((other, index) => this.outline(other, sample(other, time), others.length <= 8 ? index : null, run));
+      if (!run.hidden) {
+        this.skidMarks(run, now.row);
+        this.car(run, now);
+      }
+      const others = this.data.runs.filter((other) => other !== run && !other.hidden && other.roadKey === run.roadKey);
+      others.forEach((other, index) => this.outline(other, sample(other, time), others.length <= 8 ? index : null, run, now));
       this.key(run, place.station, height);
     }
 
@@ -99,15 +101,19 @@
       this.pen.fill();
     }
 
+    pixel(x, y) {
+      return this.screen.inverse().multiply(this.pen.getTransform()).transformPoint({ x, y });
+    }
+
     // Upright text on a pale plate, centred on a point of the drawing, or from a pixel of the screen.
-    label(text, x, y, { pixels = false, colour = "#1c2530" } = {}) {
+    label(text, x, y, { pixels = false, colour = "#1c2530", anchor = pixels ? 0 : 0.5 } = {}) {
       const { pen } = this;
-      const at = pixels ? { x, y } : this.screen.inverse().multiply(pen.getTransform()).transformPoint({ x, y });
+      const at = pixels ? { x, y } : this.pixel(x, y);
       pen.save();
       pen.setTransform(this.screen);
       Object.assign(pen, { font: FONT, textBaseline: "middle" });
       const width = pen.measureText(text).width;
-      const left = pixels ? at.x : at.x - width / 2;
+      const left = at.x - width * anchor;
       pen.beginPath();
       pen.roundRect(left - 4, at.y - 9, width + 8, 17, 3);
       this.fill("#ffffffe0");
@@ -187,19 +193,40 @@
       pen.roundRect(rear - 0.9, -left - 0.17, front - rear + 1.7, 2 * left + 0.34, [0.25, 0.5, 0.5, 0.25]);
     }
 
-    outline(run, now, labelRow, followed) {
+    outline(run, now, labelRow, followed, followedNow) {
+      // Its label has only what sets it apart from the car that is followed.
+      const parts = (label) => label.split(/, | · /);
+      const own = parts(run.label).filter((part) => !parts(followed.label).includes(part)).join(", ") || run.label;
+      const text = own.length > 60 ? `…${own.slice(-59)}` : own;
+      const at = this.pixel(now.x, now.y);
       this.pen.save();
       this.body(run, now);
       this.stroke("white", 0.12);
       this.stroke(run.colour, 0.07);
-      if (labelRow !== null) {
-        // Only what sets it apart from the car that is followed. Four labels fit on each side.
-        const parts = (label) => label.split(/, | · /);
-        const text = parts(run.label).filter((part) => !parts(followed.label).includes(part)).join(", ") || run.label;
-        const aside = (labelRow < 4 ? 1 : -1) * (1.2 + ((labelRow % 4) * 18) / this.scale);
-        this.label(text.length > 60 ? `…${text.slice(-59)}` : text, 0, aside, { colour: run.colour });
+      if (at.x < 0 || at.x > this.canvas.clientWidth || at.y < 0 || at.y > this.canvas.clientHeight) {
+        const gap = Math.hypot(now.x - followedNow.x, now.y - followedNow.y);
+        this.edgeMarker(at, labelRow, `${text}: ${fixed(gap, 0)} m away`, run.colour);
+      } else if (labelRow !== null) {
+        const aside = (labelRow < 4 ? 1 : -1) * (1.2 + ((labelRow % 4) * 18) / this.scale); // four fit on each side
+        this.label(text, 0, aside, { colour: run.colour });
       }
       this.pen.restore();
+    }
+
+    // A pointer at the edge of the view, towards a car beyond it. The pointers of several cars stand in rows.
+    edgeMarker(car, labelRow, text, colour) {
+      const { pen } = this;
+      const [width, height, drop] = [this.canvas.clientWidth, this.canvas.clientHeight, 19 * (labelRow ?? 0)];
+      const x = Math.max(12, Math.min(car.x, width - 12));
+      const y = car.y + drop < height - 12 ? Math.max(car.y, 36) + drop : height - 12 - drop;
+      const isRight = x > width / 2;
+      if (labelRow !== null) this.label(text, x + (isRight ? -16 : 16), y, { pixels: true, colour, anchor: Number(isRight) });
+      pen.setTransform(this.screen);
+      pen.translate(x, y);
+      pen.rotate(Math.atan2(car.y - height / 2, car.x - width / 2));
+      this.trace([[9, 0], [-6, 7], [-6, -7], [9, 0]]);
+      this.stroke("white", 3);
+      this.fill(colour);
     }
 
     car(run, now) {
@@ -297,7 +324,7 @@
         values.textContent = `slip ${fixed(slip * 100, 1)} %\n${fixed(pressure / 1e5, 0)} bar\n${fixed(fx / 1000, 2)} kN`;
       });
       scene.draw(run, now, time);
-      if (lastUsed === root) report.showTime(time);
+      if (lastUsed === root) report.showTime(time, run.timeAxis);
     }
 
     function pause() {
@@ -327,9 +354,24 @@
       show(Number(slider.value));
     };
     chosen.onchange = () => show(time);
+    const runsOf = (timeAxis) => data.runs.filter((run) => run.timeAxis === timeAxis);
+    // Follows a run of that time axis that is not hidden: the present one, if it will do.
+    function follow(timeAxis) {
+      const visible = runsOf(timeAxis).filter((run) => !run.hidden);
+      if (visible.length && !visible.includes(data.runs[chosen.selectedIndex])) chosen.selectedIndex = data.runs.indexOf(visible[0]);
+    }
+
     document.addEventListener("seek", ({ detail }) => {
       pause();
-      show(detail);
+      follow(detail.timeAxis);
+      show(detail.time);
+    });
+    document.addEventListener("hide", ({ detail }) => {
+      runsOf(detail.timeAxis).forEach((run, index) => {
+        run.hidden = chosen.options[data.runs.indexOf(run)].disabled = detail.runs.includes(index);
+      });
+      follow(data.runs[chosen.selectedIndex].timeAxis);
+      show(time);
     });
     lastUsed ??= root;
     show(0);

@@ -80,6 +80,11 @@ def metric_row(name: str, value: Value) -> tuple[str, str, str]:
     return metric.label, metric_text(name, value), "" if value is None else shown(metric.unit).unit
 
 
+def metric_words(name: str, value: Value) -> str:
+    """A metric's value with its unit, for a sentence."""
+    return " ".join(metric_row(name, value)[1:]).strip()
+
+
 def metric_rows(metrics: Mapping[str, Value]) -> list[tuple[str, str, str]]:
     """The label, value and unit of each metric. The times of lock count from the pedal."""
     metrics = timed_from_pedal(metrics)

@@ -7,7 +7,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,7 @@ from ...models.meter.locks import AXLES
 from ...results.formats import FORMATS, Labels
 from ...results.metrics import LOCK_TIMES, METRICS, NEED_A_LOCK, check_metric
 from ...results.saving import format_suffix
+from ...scenario import Scenario
 from ..commands import command_line, set_arguments
 from ..limits import Risk, risks_of
 from ..messages import kind_of
@@ -44,6 +45,8 @@ class Sweep:
 
     settings: Mapping[str, Any]
     records: Records
+    # The cars before their numbers are varied. A sweep that is read back from its folder has none.
+    scenarios: Sequence[Scenario] = field(default=(), compare=False)
 
     def __post_init__(self) -> None:
         if not isinstance(self.records, Records):  # a list of them

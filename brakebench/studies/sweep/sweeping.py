@@ -204,7 +204,7 @@ def sweep(
                 done += len(runs)
                 tell(f"{topic}: {done:,} of {len(planned):,} stops")
             left = np.flatnonzero(_were_lost(records, CRASHED))
-        result = Sweep(settings, records)
+        result = Sweep(settings, records, tuple(design.variants.values()))
         if out is not None:
             result.save(Path(out, f"table{suffix}"))
     for message in result.warnings:
