@@ -1,5 +1,6 @@
 """What the commands show. Users' text is never read as markup."""
 
+import re
 import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -18,12 +19,17 @@ GAP = 3  # characters between columns
 LOG_INTERVAL = 2.0  # s between lines of progress when they go to a file or a pipe
 
 
+def abridged(message: str) -> str:
+    """A message may quote damaged input. Of a word that would fill the screen, only the ends are kept."""
+    return re.sub(r"\S{1000,}", lambda word: f"{word[0][:200]}…{word[0][-100:]}", message)
+
+
 def show_error(message: str) -> None:
-    print(f"error: {message}", file=sys.stderr)
+    print(f"error: {abridged(message)}", file=sys.stderr)
 
 
 def show_warning(message: Warning | str, *_place: Any, **_more: Any) -> None:
-    print(f"warning: {message}", file=sys.stderr)
+    print(f"warning: {abridged(str(message))}", file=sys.stderr)
 
 
 def show_table(headers: Sequence[str], rows: Iterable[Sequence[str]], numeric: Sequence[int] = ()) -> None:

@@ -11,6 +11,7 @@ from ..errors import InputError, listed, warn
 from .log import Array, Channel, Column, Group
 
 GAP_STEPS, SHORTEST_GAP = 5, 0.05  # a gap is longer than this many of a channel's usual steps, and than this time in s
+LONGEST_SPAN = 1e10  # s; even a clock that is set in mid-log, from 1970 to today, jumps less
 STRAY_SHARE = 0.01  # of the rows; if more are out of order, the clock was reset or the rows were sorted
 SPARSE_SHARE = 0.6  # a column with fewer of its rows filled is taken to have a slower rate, not missing values
 
@@ -22,6 +23,8 @@ def clean_channels(path: Path, groups: Sequence[Group]) -> dict[str, Channel]:
     if not groups:
         raise InputError(f"{path}: has no channel of numbers with times. Check that it is the log that you meant.")
     origin, end = min(group.time[0] for group in groups), max(group.time[-1] for group in groups)
+    if end - origin > LONGEST_SPAN:
+        raise InputError(f"{path}: its times run from {origin:.6g} s to {end:.6g} s. Mend them, or their unit.")
     names = iter(_unique_names([column for group in groups for column in group.columns]))
     channels, problems = {}, defaultdict(list)
     for group in groups:

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 
+import numpy as np
+
 from .._support.file_state import file_hash
 from ..errors import BrakebenchError, InputError, collected_warnings, warn
 from .arrays import read_mat, read_parquet
@@ -58,7 +60,8 @@ def check_file(path: Path) -> None:
 @lru_cache(maxsize=16)
 def _load(path: Path, dbc: Path | None, _contents: tuple[str, ...]) -> Log:
     try:
-        with collected_warnings() as found:
+        # What overflows is not finite, and cleaning reports that.
+        with collected_warnings() as found, np.errstate(over="ignore", invalid="ignore"):
             suffix = path.suffix.lower()
             groups = READERS[suffix](path) if suffix in READERS else READERS_OF_FRAMES[suffix](path, dbc)
             channels = clean_channels(path, groups)

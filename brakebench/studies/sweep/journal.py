@@ -1,6 +1,7 @@
 """`sweep.jsonl`: a line with a sweep's settings, then a line for each run as it finishes."""
 
 import json
+import math
 import os
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -12,14 +13,21 @@ from filelock import FileLock, Timeout
 
 from ..._support.writing import write_files
 from ...errors import BrakebenchError, InputError, check_format
+from ...execution.outcome_columns import COUNTED_METRIC
 from ...results.metrics import METRICS
-from ..sampling import MAX_RUNS
+from ..sampling import MAX_RUNS, Axis
 from .records import Record, Records, texts_of, whole_text
 
 NAME, LOCK = "sweep.jsonl", ".sweep.lock"
 FORMAT = 1
 MAX_LINE = 2**24  # characters; a longer line counts as damaged
 SYNC_INTERVAL = 2.0  # s of rows that a power cut can lose
+
+# The types of the settings that a loaded sweep uses.
+_TYPES: dict[str, Any] = {
+    "scenario": str, "controller": str, "backend": str, "engine": str, "controller_given": bool, "set": dict,
+    "runs": int, "seed": int, "samples": int | None, "grid": int | None, "vary": list,
+}  # fmt: skip
 
 
 def read_journal(folder: Path) -> tuple[dict[str, Any], Records]:
@@ -53,28 +61,52 @@ def _settings(line: str, path: Path) -> dict[str, Any]:
         header = json.loads(line)
         check_format(header["format"], FORMAT, path)
         settings = {"engine": "fmus", **header["settings"], "metrics": list(header["metrics"])}
-        settings |= {"runs": int(settings["runs"]), "vary": [{**axis} for axis in settings["vary"]]}
-        if not 0 <= settings["runs"] <= MAX_RUNS:
-            raise ValueError("runs")
+        is_sound = (
+            all(isinstance(settings[name], kind) for name, kind in _TYPES.items())
+            and all(0 <= (settings[name] or 0) <= MAX_RUNS for name in ("runs", "samples"))
+            and all(_is_sound(Axis(**axis)) for axis in settings["vary"])
+        )
+        if not is_sound:
+            raise ValueError("a setting is damaged")
         return settings
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
+    except (ValueError, KeyError, TypeError, OverflowError, RecursionError) as error:
         raise InputError(
             f"{path}, line 1: these are not a sweep's settings. Delete it, or use another folder."
         ) from error
+
+
+def _is_sound(axis: Axis) -> bool:
+    numbers = [*(axis.values if axis.is_range else axis.numbers), *axis.distribution[1:]]
+    return (
+        isinstance(axis.key, str)
+        and isinstance(axis.values, list)
+        and isinstance(axis.unit, str | None)
+        and all(map(math.isfinite, numbers))
+        and (len(axis.values) == 2 if axis.is_range else not axis.unit or len(axis.numbers) == len(axis.values))
+        and (not axis.truncated or axis.truncated.spread > 0)
+    )
+
+
+def _is_point(entries: list[Any], axes: list[dict[str, Any]]) -> bool:
+    """It has a number for each range, and a position in each list."""
+    pairs = zip(entries, axes, strict=True)
+    return all(math.isfinite(x) if axis.get("is_range") else x in range(len(axis["values"])) for x, axis in pairs)
 
 
 def _record(line: str, settings: Mapping[str, Any]) -> Record | None:
     try:
         record = Record(*json.loads(line))
         metrics = dict(zip(settings["metrics"], record.metrics, strict=True))
-        if len(record.point) != len(settings["vary"]) or record.run not in range(settings["runs"]):
+        if type(record.run) is not int or record.run not in range(settings["runs"]):
+            return None
+        if not _is_point(record.point, settings["vary"]) or math.isinf(metrics.get(COUNTED_METRIC) or 0):
             return None
         if not all(metric.can_be(metrics.get(name)) for name, metric in METRICS.items()):
             return None
         if not all(isinstance(text, str) for text in (record.status, *record.warnings, *record.marks)):
             return None
         return record._replace(metrics=[metrics.get(name) for name in METRICS], marks=tuple(record.marks))
-    except (ValueError, TypeError, RecursionError):
+    except (ValueError, TypeError, OverflowError, RecursionError):
         return None
 
 

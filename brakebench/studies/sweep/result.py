@@ -183,7 +183,7 @@ class Sweep:
         severities = self.records.each(lambda remarks: severity(remarks.marks) * marked_first)[sound]
         lacking = np.isnan(figures) * (-1 if metric in NEED_A_LOCK else 1)
         losses = np.nan_to_num(figures) * (-1 if METRICS[metric].higher_is_better else 1)
-        worst = np.lexsort((-losses, -lacking, -severities))[: max(count, 0)]
+        worst = np.lexsort((-losses, -lacking, -1 * severities))[: max(count, 0)]
         runs = sound[worst].tolist()
         standings = [
             standing(metric, [None if math.isnan(figure) else figure], self.records[run].marks if marked_first else ())
