@@ -1,0 +1,84 @@
+"""All 2,000 random scenarios. pytest collects this file only when it is named:
+
+python -m pytest tests/acceptance/random_scenarios/two_thousand.py
+"""
+
+from functools import lru_cache
+
+import numpy as np
+import pytest
+from random_cars import HOLD, MAX_TIME, PHASES, Structure, check, draw
+
+import brakebench as bb
+from brakebench.assembly.configure import checked_car
+from brakebench.batch import kernel_for
+from brakebench.batch.starts import starts_of
+from brakebench.batch.tracing import own_value
+from brakebench.car.manoeuvre import course
+from brakebench.car.meter import with_meter
+from brakebench.execution.batch_run import labelled
+from brakebench.runs.columns import recorded_variables
+
+pytestmark = pytest.mark.filterwarnings("ignore::brakebench.BrakebenchWarning")
+
+ON_FMUS, ROWS = 224, 592  # the rows of a structure fill whole vectors
+STRUCTURES = [
+    Structure("esc", "disc", "electromechanical", "electric", "gauss_seidel", has_phases=True),
+    Structure("adaptive", "electromechanical", "drum", "electric", "jacobi", has_phases=False),
+    Structure("threshold", "disc", "drum", "engine", "gauss_seidel", has_phases=True),
+]
+
+
+@pytest.mark.parametrize("seed", range(ON_FMUS))
+def test_on_fmus(seed, record_property):
+    record_property("energy_error", check(bb.run(*draw(seed))))
+
+
+@pytest.mark.parametrize("seed", range(ON_FMUS, ON_FMUS + ROWS * len(STRUCTURES)))
+def test_in_the_batch_engine(seed, record_property):
+    number, row = divmod(seed - ON_FMUS, ROWS)
+    record_property("energy_error", check(rows_of(number).result(row)))
+
+
+@lru_cache(maxsize=1)
+def rows_of(number):
+    seeds = range(ON_FMUS + number * ROWS, ON_FMUS + (number + 1) * ROWS)
+    return Rows([bb.load_scenario(*draw(seed, STRUCTURES[number])) for seed in seeds])
+
+
+class Rows:
+    """Scenarios of one structure in one kernel, with their signals. Those that share a vector run together."""
+
+    def __init__(self, scenarios):
+        self.scenarios, self.columns = scenarios, recorded_variables(checked_car(scenarios[0]), scenarios[0])
+        curvatures = np.array([course(scenario).curvature for scenario in scenarios], float)
+        cars = [with_meter(checked_car(each), bend) for each, bend in zip(scenarios, curvatures, strict=True)]
+        keys = {(owner, name) for car in cars for owner, instance in car.items() for name in instance.start_values}
+        values = {(owner, name): np.array([own_value(car[owner], name) for car in cars]) for owner, name in keys}
+        self.values = {key: column for key, column in values.items() if np.ptp(column)}
+        starts = starts_of(cars[0], self.values, curvatures)
+        for (owner, name), column in starts.parameters.items():
+            self.values[owner, name] = np.where(np.isnan(column), own_value(cars[0][owner], name), column)
+        self.refusals = starts.errors
+        self.kernel = kernel_for(cars[0], self.values, signals=labelled(self.columns))
+        self.first = None
+
+    def result(self, row):
+        if row in self.refusals:
+            raise bb.InputError(self.refusals[row])
+        lane = row % self.kernel.compiled.lanes
+        if self.first != row - lane:
+            self._run(row - lane)
+        assert not self.batch.diverged[lane]
+        count = round(self.batch.end_time[lane] / self.kernel.compiled.step) + 1
+        signals = dict(zip(self.columns, self.records[:count, :, lane].T.copy(), strict=True))
+        return bb.Result({"time": self.kernel.compiled.clock.time(np.arange(count)), **signals}, {}, {}, self.scenarios[row])
+
+    def _run(self, first):
+        width, has_phases = self.kernel.compiled.lanes, self.kernel.compiled.has_phases
+        lanes = self.kernel.lanes(width, MAX_TIME, 0 if has_phases else HOLD, phases=PHASES * has_phases)
+        lanes.reset({key: column[first : first + width] for key, column in self.values.items()})
+        records = [lanes.readings[:, : len(self.columns)].T[None].copy()]
+        while not lanes.is_over.all():
+            records.append(lanes.play(np.empty((1000, 0, width)), len(self.columns)))
+        self.first, self.records, self.batch = first, np.concatenate(records), lanes.batch()
