@@ -185,8 +185,12 @@ def _phases(dice):
                 {"speed": dice.uniform(1, 40)},
             ]
         )
-        hands = dice.choice([{}, {}, {"steering_wheel": dice.uniform(-3, 3)}, {"sine_with_dwell": dice.uniform(0.3, 4)}])
-        lever = dice.choice([{}] * 4 + [{"parking_brake": dice.random()}, {"in_gear": False}] * ("throttle" not in feet))
+        hands = dice.choice(
+            [{}, {}, {"steering_wheel": dice.uniform(-3, 3)}, {"sine_with_dwell": dice.uniform(0.3, 4)}]
+        )
+        lever = dice.choice(
+            [{}] * 4 + [{"parking_brake": dice.random()}, {"in_gear": False}] * ("throttle" not in feet)
+        )
         return feet | hands | ({} if "speed" in feet else lever) | {"until": {"time": dice.uniform(0.2, 2)}}
 
     return {"phases": [phase() for _ in range(PHASES)]}

@@ -72,7 +72,9 @@ class Rows:
         assert not self.batch.diverged[lane]
         count = round(self.batch.end_time[lane] / self.kernel.compiled.step) + 1
         signals = dict(zip(self.columns, self.records[:count, :, lane].T.copy(), strict=True))
-        return bb.Result({"time": self.kernel.compiled.clock.time(np.arange(count)), **signals}, {}, {}, self.scenarios[row])
+        return bb.Result(
+            {"time": self.kernel.compiled.clock.time(np.arange(count)), **signals}, {}, {}, self.scenarios[row]
+        )
 
     def _run(self, first):
         width, has_phases = self.kernel.compiled.lanes, self.kernel.compiled.has_phases
