@@ -9,7 +9,7 @@ import numpy as np
 from ..car.settings import DATA
 from ..errors import InputError
 from ..results.plots.charts import thinned
-from ..results.plots.display import controller_label, shown
+from ..results.plots.display import shown
 from ..results.plots.panels import panel
 from ..results.plots.traces import time_chart
 from ..results.result import Result
@@ -18,10 +18,10 @@ from ..studies.messages import by_kind
 from ..studies.regulations.expressions import FAIL, NOT_APPLICABLE, NOT_SIMULATED, PASS
 from ..studies.regulations.result import ANY_CLAUSE, CheckResult, Row
 from .definitions import IDEAL_IS_A_BOUND
-from .page import Block, Code, Fold, Folds, Note, Plot, Section, Table, page
-from .run_report import car_label
+from .page import Block, Code, Fold, Folds, Note, Opening, Plot, Section, Table, page
+from .subject import listed, subject_of
 
-SHOWN_MARGINS, SHOWN_WARNINGS = 8, 6
+SHOWN_MARGINS = 8
 ALL_POINTS = 120_000  # of all curves together, at 11 bytes each
 BASES = {"memory": "unverified", "choice": "our choice"}
 HEADER = ("Clause", "Test", "Quantity", "Value", "Limit", "Margin", "Verdict")
@@ -33,21 +33,35 @@ BRAKING = {"speeds": "", "deceleration": "", "pedal_force": "Pedal force", "pres
 
 def check_report(result: CheckResult) -> str:
     """The whole HTML file."""
-    controller = controller_label(result.scenario["controller.name"], short=True)
+    source = f" Text: {result.plan.text}." * bool(result.plan.text)
+    if result.plan.path.is_relative_to(DATA):
+        source += " The plan rests on a paraphrase of unofficial copies of it."
+    failing = f" It fails {listed(row.clause for row in result.failed)}." * bool(result.failed)
+    return page(
+        result.plan.title + " · partial check" * bool(result.only or result.logs),
+        f"This is {'an evaluation' if result.logs else 'a prediction'}, and approves nothing.{source}",
+        [*_margins(result), *_risks(result), *_rows(result), *_left_out(result), _basis(result)],
+        Opening(result.summary + failing, _about(result), _warnings(result)),
+    )
+
+
+def _about(result: CheckResult) -> dict[str, str]:
+    if result.logs:
+        return {"Car, load and controller": f"those of {listed(PurePath(log).name for log in result.logs)}"}
+    about = subject_of([result.scenario])
     runs = {row.load: result.runs[row.scenario] for row in reversed(result.rows) if row.scenario in result.runs}
-    loads = _listed(
+    loads = listed(
         row.load + (f" (+{runs[row.load].scenario['vehicle.payload']:.0f} kg)" if row.load in runs else "")
         for row in result.rows
         if row.load
     )
-    about = f"Car: {car_label(result.scenario)}. Controller: {controller}." + f" Loads: {loads}." * bool(loads)
-    if result.logs:
-        about = f"The measured runs in {_listed(PurePath(log).name for log in result.logs)}."
-    return page(
-        result.plan.title + " · partial check" * bool(result.only or result.logs),
-        about,
-        [_verdict(result), *_risks(result), *_rows(result), *_left_out(result), _basis(result)],
-    )
+    return about | {"Load": loads or about["Load"]}
+
+
+def _warnings(result: CheckResult) -> list[str]:
+    messages = dict.fromkeys((*result.warnings, *(message for row in result.rows for message in row.warnings)))
+    kinds = [alike[0] + f" (and {len(alike) - 1} like it)" * (len(alike) > 1) for alike in by_kind(messages)]
+    return [IDEAL_IS_A_BOUND] * (result.scenario["controller.name"] == "ideal") + kinds
 
 
 def _grouped(rows: Iterable[Row], key: Callable[[Row], Hashable]) -> list[list[Row]]:
@@ -55,11 +69,6 @@ def _grouped(rows: Iterable[Row], key: Callable[[Row], Hashable]) -> list[list[R
     for row in rows:
         groups.setdefault(key(row), []).append(row)
     return list(groups.values())
-
-
-def _listed(names: Iterable[str], most: int = 20) -> str:
-    names = list(dict.fromkeys(filter(None, names)))
-    return ", ".join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)
 
 
 def _figure(value: float | None, unit: str) -> str:
@@ -70,9 +79,7 @@ def _figure(value: float | None, unit: str) -> str:
     text = f"{number:.4g}"
     if 1000 <= abs(number) < 1e9:
         text = f"{number:,.0f}"
-    elif abs(number) < 1 and (
-        abs(number) >= 1e-3 or not name
-    ):  # a small quantity keeps its digits, and a ratio need not
+    elif 1e-3 <= abs(number) < 1 or (abs(number) < 1 and not name):  # a tiny quantity with a unit keeps its digits
         text = f"{number:z.3f}"
     return text + (name if name in ("", "°") else f" {name}")
 
@@ -98,21 +105,7 @@ def _cells(row: Row) -> list[str]:
     ]
 
 
-def _verdict(result: CheckResult) -> Section:
-    failing = f" It fails {_listed(row.clause for row in result.failed)}." * bool(result.failed)
-    source = f" Text: {result.plan.text}." * bool(result.plan.text)
-    if result.plan.path.is_relative_to(DATA):
-        source += " The plan rests on a paraphrase of unofficial copies of it."
-    blocks: list[Block] = [
-        Note(result.summary + failing, warning=result.verdict != PASS, lead=True),
-        Note(f"This is {'an evaluation' if result.logs else 'a prediction'}, and approves nothing.{source}"),
-    ]
-    messages = dict.fromkeys((*result.warnings, *(message for row in result.rows for message in row.warnings)))
-    kinds = [alike[0] + f" (and {len(alike) - 1} like it)" * (len(alike) > 1) for alike in by_kind(messages)]
-    kinds = [IDEAL_IS_A_BOUND] * (result.scenario["controller.name"] == "ideal") + kinds
-    blocks += [Note(text, warning=True) for text in kinds[:SHOWN_WARNINGS]]
-    if kinds[SHOWN_WARNINGS:]:
-        blocks.append(Note("\n".join(kinds[SHOWN_WARNINGS:])))
+def _margins(result: CheckResult) -> Iterator[Section]:
     # One row stands for each quantity of a clause, or one series of runs would fill the table.
     alike = _grouped(result.smallest_margins(len(result.rows)), lambda row: (row.clause, row.quantity))
     folds, advised = [], set()
@@ -124,9 +117,8 @@ def _verdict(result: CheckResult) -> Section:
         advised.add(row.advice * bool(failed))
         folds.append(Fold(_cells(row), " ".join(filter(None, remarks)) * bool(failed), bool(failed)))
     if folds:
-        blocks.append(Note("The smallest margins. A margin is the room to the limit, as a share of the limit."))
-        blocks.append(Folds(HEADER, WIDTHS, folds, numeric=(3, 4, 5)))
-    return Section("Verdict", *blocks)
+        meaning = Note("A margin is the room to the limit, as a share of the limit.")
+        yield Section("The smallest margins", meaning, Folds(HEADER, WIDTHS, folds, numeric=(3, 4, 5)))
 
 
 def _risks(result: CheckResult) -> Iterator[Section]:
@@ -148,7 +140,7 @@ def _risks(result: CheckResult) -> Iterator[Section]:
         "Of those, without a value",
         "Smallest margin",
     )
-    note = f"Over {len(result.samples):,} cars, with scatter in {_listed(result.vary)}. samples.csv has each of them. "
+    note = f"Over {len(result.samples):,} cars, with scatter in {listed(result.vary)}. samples.csv has each of them. "
     note += "The other sections are about the car as it was given."
     yield Section("Probability of failing", Note(note), Table(header, rows, numeric=range(1, 6)))
 
@@ -209,8 +201,7 @@ def _left_out(result: CheckResult) -> Iterator[Section]:
             (row for row in result.rows if row.verdict == verdict), lambda row: (row.clause, row.title, row.note)
         )
         cells = [
-            (rows[0].clause, rows[0].title, _listed(row.load for row in rows), len(rows), rows[0].note)
-            for rows in alike
+            (rows[0].clause, rows[0].title, listed(row.load for row in rows), len(rows), rows[0].note) for rows in alike
         ]
         if cells:
             yield Section(

@@ -31,12 +31,11 @@ class Block:
 
 @dataclass(frozen=True)
 class Note(Block):
-    """A paragraph. `lead` sets it large, for the answer with which a page opens."""
+    """A paragraph."""
 
     kind = "note"
     text: str
     warning: bool = False
-    lead: bool = False
 
 
 @dataclass(frozen=True)

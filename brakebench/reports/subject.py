@@ -35,7 +35,7 @@ def subject_of(scenarios: Iterable[Scenario], varied: Collection[str] = ()) -> d
     return about
 
 
-def listed(names: Iterable[str], most: int, separator: str = ", ") -> str:
+def listed(names: Iterable[str], most: int = 20, separator: str = ", ") -> str:
     """Each name once, and a count of those beyond the `most`."""
     names = list(dict.fromkeys(filter(None, names)))
     return separator.join(names[:most]) + f" and {len(names) - most} more" * (len(names) > most)

@@ -81,14 +81,14 @@ def check(
             check_cases(workers, [Case(car, backend=backend)])
 
         runner = _Runner(chosen, workers, backend, logged)
-        (reports,) = runner.run([car], lambda text: tell(f"Testing: {text}"), keeps_runs=True)
+        (reports,) = runner.run([car], _prefixed(tell, "Testing: "), keeps_runs=True)
         rows = _rows(reports)
         needed = {key: car[key] for key in chosen.needs}  # a preset's ratings would go when its mass scatters
         sampled: list[list[Row]] = []
         for first in range(0, len(values), CARS_AT_ONCE):
             cars = [car.with_values(needed | each) for each in values[first : first + CARS_AT_ONCE]]
             which = f"Sampling: cars {first + 1} to {first + len(cars)} of {len(values)}, "
-            sampled += map(_rows, runner.run(cars, lambda text, which=which: tell(which + text), keeps_runs=False))
+            sampled += map(_rows, runner.run(cars, _prefixed(tell, which), keeps_runs=False))
         known = {kind_of(message) for row in rows for message in row.warnings}
         for first_alike, *_ in by_kind({message: None for each in sampled for row in each for message in row.warnings}):
             if kind_of(first_alike) not in known:
@@ -106,6 +106,10 @@ def check(
     if out is not None:
         result.save(out)
     return result
+
+
+def _prefixed(tell: Callable[[str], None], prefix: str) -> Callable[[str], None]:
+    return lambda text: tell(prefix + text)
 
 
 def _rows(reports: Sequence[Report]) -> list[Row]:

@@ -200,8 +200,9 @@ def _test(entries: Mapping[str, Any], plan: Plan) -> Procedure:
             checks.append(_check(table, {"clause": given["name"], **about}))
     if not checks and (given.get("not_applicable") or (given.get("not_simulated") and not given.get("simulated_if"))):
         checks = [Check(**{"clause": given["name"], "quantity": given.get("title", ""), **about})]
-    made = {"loads": tuple(dict.fromkeys(loads)) or ("",), "let": _let(given.get("let", {})), "checks": tuple(checks)}
-    return Procedure(**given | made | {"search": search})
+    given |= {"loads": tuple(dict.fromkeys(loads)) or ("",), "let": _let(given.get("let", {}))}
+    given |= {"checks": tuple(checks), "search": search}
+    return Procedure(**given)
 
 
 def _check(table: Any, about: Mapping[str, str]) -> Check:
@@ -229,7 +230,8 @@ def _search(table: Any) -> Search:
     if not given.get(needed := "minimise" if method == "golden" else "valid"):
         raise InputError(f"needs {needed}.")
     with _within("between:"):
-        return Search(**given | {"name": _name(given["name"]), "between": tuple(map(_bound, given["between"]))})
+        given |= {"name": _name(given["name"]), "between": tuple(map(_bound, given["between"]))}
+    return Search(**given)
 
 
 def _bound(given: Any) -> str:

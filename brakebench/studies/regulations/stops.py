@@ -31,7 +31,8 @@ def _signals(run: Run, *names: str, start: float = -math.inf, end: float = math.
 
 def value_at(run: Run, signal: str, time: float) -> float:
     """A signal's value at a time."""
-    return float(np.interp(time, *_signals(run, "time", signal)))
+    times, values = _signals(run, "time", signal)
+    return float(np.interp(time, times, values))
 
 
 def largest(run: Run, signal: str, start: float = -math.inf, end: float = math.inf) -> float:

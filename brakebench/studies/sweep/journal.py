@@ -99,7 +99,7 @@ def _record(line: str, settings: Mapping[str, Any]) -> Record | None:
         metrics = dict(zip(settings["metrics"], record.metrics, strict=True))
         if type(record.run) is not int or record.run not in range(settings["runs"]):
             return None
-        if not _is_point(record.point, settings["vary"]) or math.isinf(metrics.get(COUNTED_METRIC) or 0):
+        if not _is_point(record.point, settings["vary"]) or metrics.get(COUNTED_METRIC) in (math.inf, -math.inf):
             return None
         if not all(metric.can_be(metrics.get(name)) for name, metric in METRICS.items()):
             return None
