@@ -14,6 +14,7 @@ from .rear_easing import RearEasing
 from .regeneration import Regeneration
 from .slip_regulator import UNLIMITED, SlipRegulator
 from .speed_filter import SpeedFilter
+from .standstill import bounded_speed
 from .wheel_observer import WheelObserver
 from .yaw_limit import YawLimit
 
@@ -79,6 +80,7 @@ class Adaptive(Controller):
     def observe(self, dt: float) -> None:
         """Bring every estimate up to date."""
         wheels, estimate = self.wheels, self.estimator
+        earlier_speed = estimate.speed
         wheels.brakes.update(self.command, self.pressure_master, dt)
         estimate.predict(self.ax, dt)
         wheels.disturbed = where(self._nominal(abs(self.motor_torque)) > IDLE_MOTOR, 1.0, 0.0)
@@ -86,6 +88,8 @@ class Adaptive(Controller):
         estimate.follow(wheels, self.idle_time > PLAIN_TIME, dt)
         self.easing.update(wheels, estimate, self.regulator.borne, self.abs_time, dt)
         self.finder.update(wheels, estimate, self.held, self._follow_tires(dt), self.abs_time, dt)
+        fastest = maximum(*wheels.tread)
+        estimate.speed = bounded_speed(estimate.speed, earlier_speed, fastest, self.ax, self.cut_off_speed)
         risen = where(self.abs_time > SETTLED_TIME, maximum(self.finder.road.change, 0.0), 0.0)
         self.surge = lag(self.surge, 0.0, self.surge_time, dt) + self.surge_gain * risen
         self.has_motor = where(self.motor_torque_available > 0, 1.0, self.has_motor)

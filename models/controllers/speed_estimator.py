@@ -21,6 +21,7 @@ from .base import Controller
 from .brake_gains import BrakeGains
 from .pressure_model import PressureModel
 from .sensor_monitor import NOISE_PEAK, SensorMonitor
+from .standstill import bounded_speed
 from .wheel_observer import LEARNING_SPEED, LEARNING_TREAD, NOISE_LAG, SLOWEST, TOOTH_LENGTH, treads_of
 
 CRAWLING = 0.15  # m/s; a slower wheel is taken to stand
@@ -101,6 +102,7 @@ class SpeedEstimator(Model):
         self.deceleration = lag(self.deceleration, -acceleration, DECELERATION_LAG, dt)
         self._watch_wheels(treads, acceleration, dt)
         self.run_if((self.speed > LEARNING_SPEED) & (minimum(*treads) > LEARNING_TREAD), lambda: self._learn_gains(dt))
+        earlier_speed = self.speed
         self._predict(acceleration, controller.ay, dt)
         self._find_idle_wheels(dt)
         free = self._sees_free_wheel(dt)
@@ -109,6 +111,7 @@ class SpeedEstimator(Model):
         self.run_if(free & (maximum(*self.idle) < IDLE), lambda: self._allow_for_grade(truest - self.speed))
         self._correct(truest, free, dt)
         self._follow_wheels(truest, dt)
+        self.speed = bounded_speed(self.speed, earlier_speed, maximum(*treads), controller.ax, self.cut_off_speed)
         self._plan_release(free, dt)
         self.slip = [(tread - self.speed) / maximum(self.speed, SLOWEST) for tread in treads]
 

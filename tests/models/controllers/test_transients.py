@@ -80,3 +80,13 @@ def test_the_yaw_moment_builds_up_at_its_rate():
 def test_gentle_braking_is_left_to_the_driver(controller):
     result = bb.run("dry", controller, {"manoeuvre.deceleration": 4, "manoeuvre.speed": "60 km/h"})
     assert all((result[f"command_{wheel}"] == 1).all() for wheel in bb.WHEELS)
+
+
+@pytest.mark.parametrize(
+    ("controller", "road", "grade", "speed"),
+    [("threshold", "dry", 0.3, 4), ("adaptive", "dry", -0.2, 20), ("adaptive", "wet", 0.2, 25), ("esc", "dry", 0.1, 5)],
+)
+def test_a_car_that_has_stopped_on_a_slope_keeps_its_brakes(controller, road, grade, speed):
+    result = bb.run(road, controller, {"road.grade": grade, "manoeuvre.speed": speed, "simulation.hold": 8})
+    assert np.ptp(result["x"][-8000:]) < 0.1
+    assert all((result[f"command_{wheel}"][-7000:] == 1).all() for wheel in bb.WHEELS)
