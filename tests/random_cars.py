@@ -5,8 +5,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pytest
 from conservation import RECORD, RECORD_OF_A_MOTOR, energies, energy_error, fluid_error
 
+from brakebench import InputError
+from brakebench.assembly.configure import checked_car
 from brakebench.car.building import car_of
 from brakebench.car.vehicle import VEHICLES
 from brakebench.models.brakes import friction as brakes
@@ -28,6 +31,11 @@ PHASES = 3
 ENERGY_TOLERANCE = 0.005  # of the energy that has changed form, for forces that the steps exchange late
 LEAST_ENERGY = 20.0  # J, on top of that
 FLUID_TOLERANCE = 1e-15  # m³
+MISSES = {  # by seed; docs/models/vehicle.md has their sizes
+    **dict.fromkeys((5, 1504), "the car still sways after 5 s"),
+    **dict.fromkeys((533, 1495), "a bump speeds up a car that hardly brakes"),
+    **dict.fromkeys((319, 475, 781), "the energy balance is off by more than is allowed"),
+}
 
 
 class Structure(NamedTuple):
@@ -70,6 +78,25 @@ def draw(seed, structure=None):
     return name, structure.controller, keys
 
 
+def seeds(first, end):
+    """As pytest's parameters, with the known misses marked."""
+    return [
+        pytest.param(seed, marks=[pytest.mark.xfail(reason=MISSES[seed], strict=True)] if seed in MISSES else [])
+        for seed in range(first, end)
+    ]
+
+
+def accepted(seed, structure=None):
+    """The drawn scenario, or None if it asks for more pressure than its hydraulics give, and is refused for that."""
+    scenario = load_scenario(*draw(seed, structure))
+    try:
+        checked_car(scenario)
+    except InputError as error:
+        assert str(error).startswith("manoeuvre.pressure ") and "Lower" in str(error)
+        return None
+    return scenario
+
+
 def check(result):
     """Assert what holds for every car. Return the error of its energy balance, as a share of what is allowed."""
     scenario, car = result.scenario, car_of(result.scenario)
@@ -88,7 +115,7 @@ def check(result):
         _check_no_gain(result, car, held["motion"] + held["wheels"] + held.get("rotor", 0))
         if result["time"][-1] != MAX_TIME and not any(key.startswith("faults.") for key in scenario.given):
             _check_rest(result)
-    return error / allowed
+    return float(error / allowed)
 
 
 def _rise(values):

@@ -49,7 +49,7 @@ class TestInChromium:
 
     def test_metrics_come_first_and_names_stay_text(self, shown):
         assert shown.locator("h2").first.text_content() == "Metrics"
-        assert shown.locator("dd").first.text_content() == f"{stop('dry').metrics['stopping_distance']:.2f} m"
+        assert shown.locator(".tiles dd").first.text_content() == f"{stop('dry').metrics['stopping_distance']:.2f} m"
         assert shown.text_content("h1") == f"{NAME} · threshold"
         assert shown.get_by_role("cell", name=NAME, exact=True).count() == 1
         assert shown.locator("img").count() == 0

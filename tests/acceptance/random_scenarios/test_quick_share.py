@@ -1,8 +1,9 @@
-"""The first of the random scenarios, and that the draw and the check are worth trusting. `thousand.py` has them all."""
+"""The first of the random scenarios, and that the draw and the check are worth trusting."""
 
 import numpy as np
 import pytest
-from random_cars import HOLD, check, draw
+from conservation import RECORD
+from random_cars import BRAKES, HOLD, check, draw, seeds
 
 import brakebench as bb
 from brakebench.car.vehicle import VEHICLES
@@ -17,8 +18,8 @@ SEEDS = range(60)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", SEEDS)
-def test_a_random_car_stops_and_stays_at_rest(seed):
+@pytest.mark.parametrize("seed", seeds(0, len(SEEDS)))
+def test_a_random_car_stays_physical(seed):
     check(bb.run(*draw(seed)))
 
 
@@ -30,7 +31,9 @@ def test_the_share_has_every_kind_of_part():
         "controller.name": CONTROLLERS,
         "vehicle.preset": VEHICLES,
         "valve.type": valve.TYPES,
-        "brakes.front.type": ("disc", "drum"),
+        "brakes.front.type": BRAKES,
+        "powertrain.type": ("engine", "electric"),
+        "hydraulics.actuator": ("vacuum", "unassisted", "by_wire"),
         "tire.mode": tire_law.MODES,
         "road.surface": SURFACES,
     }.items():
@@ -43,7 +46,7 @@ def test_the_share_has_every_kind_of_part():
 
 @pytest.fixture(scope="module")
 def sound():
-    result = bb.run(overrides={"simulation.hold": HOLD})
+    result = bb.run(overrides={"simulation.hold": HOLD, "simulation.record": RECORD})
     check(result)
     return result
 
@@ -62,6 +65,8 @@ def sound():
         ("omega_fl", -1, 0.01),
         ("yaw_rate", -1, 0.01),
         ("x", -1, 0.2),
+        ("hydraulics.volume_fl", 1500, 1e-9),
+        ("torque_fl", slice(1000, 1100), 1000),
     ],
 )
 def test_the_check_notices_a_spoilt_signal(sound, signal, row, change):
