@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..results.plots.charts import COLOURS, GREY, INK, chart, line
-from ..results.plots.display import shown, titled
+from ..results.plots.display import Shown, shown, shown_channel, titled
 from ..scenario.stored import tables_toml
 from ..studies.fit.result import FITTED, HELD_OUT, Error, Fit, Match
 from .page import Code, Note, Opening, Plot, Section, Table, page
@@ -39,8 +39,9 @@ def _answer(fit: Fit) -> str:
     values = listed((f"{row[0]} = {row[2]}" for row in values_table(fit)[1]), 3)
     part = HELD_OUT if fit.errors(HELD_OUT) else FITTED
     channel, error = next(iter(fit.errors(part).items()))
-    before, after = _before_and_after(error, unit := fit.units[channel])
-    change = f"from {before} to {after} {shown(unit).unit}".strip()
+    unit = shown_channel(channel, fit.units[channel])
+    before, after = _before_and_after(error, unit)
+    change = f"from {before} to {after} {unit.unit}".strip()
     return f"The best match has {values}. On the data that was {part}, the RMS error of {channel} goes {change}."
 
 
@@ -71,10 +72,11 @@ def values_table(fit: Fit) -> Rows:
 def errors_table(fit: Fit) -> Rows:
     parts = {part: errors for part in (FITTED, HELD_OUT) if (errors := fit.errors(part))}
     rows = []
-    for channel, unit in fit.units.items():
+    for channel in fit.units:
+        unit = shown_channel(channel, fit.units[channel])
         cells = [cell for errors in parts.values() for cell in _before_and_after(errors.get(channel), unit)]
         noise = _size(fit.noise[channel], unit) if channel in fit.noise else ""
-        rows.append([titled(channel, shown(unit).unit), *cells, noise])
+        rows.append([titled(channel, unit.unit), *cells, noise])
     return [
         "Channel",
         *(f"{part.capitalize()}, {when}" for part in parts for when in ("before", "after")),
@@ -82,19 +84,19 @@ def errors_table(fit: Fit) -> Rows:
     ], rows
 
 
-def _before_and_after(error: Error | None, unit: str) -> list[str]:
+def _before_and_after(error: Error | None, unit: Shown) -> list[str]:
     return [_size(error.before, unit), _size(error.after, unit)] if error else ["", ""]
 
 
-def _size(value: float | None, unit: str) -> str:
-    return "failed" if value is None else f"{float(f'{value * shown(unit).factor:.3g}'):g}"
+def _size(value: float | None, unit: Shown) -> str:
+    return "failed" if value is None else f"{float(f'{value * unit.factor:.3g}'):g}"
 
 
 def _events_table(fit: Fit) -> Table:
-    rows = [
-        [event, part, titled(channel, shown(unit).unit), f"{samples:,}", _size(before, unit), _size(after, unit)]
-        for event, channel, unit, part, samples, before, after in fit.error_rows()
-    ]
+    rows = []
+    for event, channel, si_unit, part, samples, before, after in fit.error_rows():
+        unit = shown_channel(channel, si_unit)
+        rows.append([event, part, titled(channel, unit.unit), f"{samples:,}", _size(before, unit), _size(after, unit)])
     return Table(["Event", "Part", "Channel", "Samples", "Before", "After"], rows, numeric=(3, 4, 5))
 
 
@@ -122,7 +124,7 @@ def _misfit(fit: Fit, matches: list[Match]) -> float:
 
 def _plot(match: Match) -> Plot:
     series = match.series
-    unit, factor, offset = shown(series.unit)
+    unit, factor, offset = shown_channel(series.channel, series.unit)
     lines = [
         (match.after[0], "Measured", INK, "solid", 1.0),
         (match.before[1], "Before", GREY, "dash", 1.4),

@@ -22,9 +22,11 @@ def limits_section(sweep: Sweep, risks: Mapping[str, Risk]) -> Section:
     return Section("Limits", *blocks)
 
 
-def limits_answer(risk: Risk) -> str:
+def limits_answer(risks: Mapping[str, Risk]) -> str:
+    risk, names = risks[ANY], [name for name in risks if name != ANY]
+    limit = names[0] if len(names) == 1 else "a limit"
     broken, interval = np.count_nonzero(risk.broken), " to ".join(map(_percent, risk.interval))
-    return f"{broken:,} of {len(risk.broken):,} runs break a limit: a probability of {interval}, with 95 % confidence."
+    return f"{broken:,} of {len(risk.broken):,} runs break {limit}: a probability of {interval}, with 95 % confidence."
 
 
 def risk_table(risks: Mapping[str, Risk]) -> tuple[list[str], list[list[str]]]:

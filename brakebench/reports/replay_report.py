@@ -7,7 +7,7 @@ import numpy as np
 
 from ..models.kit.declarations import WHEELS
 from ..results.plots.charts import COLOURS, GREY, WHEEL_COLOURS, WHEEL_LABELS, Trace, chart, line
-from ..results.plots.display import Shown, controller_label, shown, titled
+from ..results.plots.display import controller_label, shown_channel, titled
 from ..studies.replay import ControllerReplay, Replay, Replayed, Residual
 from ..studies.replay.replaying import errors_of
 from .page import Block, Note, Opening, Plot, Section, Table, Tiles, page
@@ -21,17 +21,13 @@ HEIGHT = 230
 ACTING = 0.999  # a lower command holds or dumps
 
 
-def _shown(channel: str, unit: str) -> Shown:
-    return Shown("rad/s") if unit == "rad/s" and ("wheel_speed" in channel or "omega" in channel) else shown(unit)
-
-
 def _size(channel: str, unit: str, value: float) -> str:
     """An error in the unit that is shown, to three digits."""
-    return np.format_float_positional(value * _shown(channel, unit).factor, 3, fractional=False, trim="-")
+    return np.format_float_positional(value * shown_channel(channel, unit).factor, 3, fractional=False, trim="-")
 
 
 def _error_unit(channel: str, unit: str) -> str:
-    return "K" if unit == "K" else _shown(channel, unit).unit
+    return "K" if unit == "K" else shown_channel(channel, unit).unit
 
 
 def error_table(replay: Replay) -> tuple[list[str], list[list[str]]]:
@@ -111,7 +107,7 @@ def _overlays(event: Replayed, points: int, folded: bool) -> Section:
         return Plot(chart(traces, "Time (s)", unit, HEIGHT), title, timed=True, time_axis=event.name)
 
     def both(name: str, each: Residual) -> list[Trace]:
-        _, factor, offset = _shown(name, each.unit)
+        _, factor, offset = shown_channel(name, each.unit)
         return [
             line(each.time, each.measured * factor + offset, "Measured", GREY, width=2.2, points=points),
             line(each.time, each.simulated * factor + offset, "Simulated", COLOURS[0], points=points),
@@ -119,11 +115,11 @@ def _overlays(event: Replayed, points: int, folded: bool) -> Section:
 
     blocks: list[Block] = []
     for name, each in event.residuals.items():
-        unit, factor, _ = _shown(name, each.unit)
+        unit, factor, _ = shown_channel(name, each.unit)
         error = line(each.time, each.error * factor, "", COLOURS[1], points=points)
         blocks += [plot(name, both(name, each), unit), plot(f"Error of {name}", [error], _error_unit(name, each.unit))]
     for name, each in event.inputs.items():
-        blocks.append(plot(f"{name}, which drives the car", both(name, each), _shown(name, each.unit).unit))
+        blocks.append(plot(f"{name}, which drives the car", both(name, each), shown_channel(name, each.unit).unit))
     heading = f"{event.name}, from {event.start:.2f} to {event.end:.2f} s"
     return Section(heading, *blocks, columns=2, folded=folded)
 
@@ -165,7 +161,7 @@ def controller_report(result: ControllerReplay) -> str:
         return Plot(chart(traces, "Time (s)", unit, HEIGHT), title, timed=True)
 
     def single(column: str) -> Plot:
-        unit, factor, offset = _shown(column, result.units[column])
+        unit, factor, offset = shown_channel(column, result.units[column])
         return plot(column, [line(result["time"], result[column] * factor + offset, "", COLOURS[0])], unit)
 
     wheels = {wheel: column for wheel in WHEELS if (column := f"controller.wheel_speed_{wheel}") in result}

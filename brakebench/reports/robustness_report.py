@@ -56,7 +56,7 @@ def robustness_report(result: Robustness) -> str:
 
 def _opening(result: Robustness) -> Opening:
     best = min(result.judged, key=lambda name: result.spread(name).p99)
-    among = f"Of {len(result.judged)} controllers, {best} comes closest to ideal in 99 of 100 straight stops. "
+    among = f"Of {len(result.judged)} controllers, {best} comes closest to ideal in {_nearly_all(result)}. "
     key = "vehicle.payload"
     payloads = np.concatenate(
         [each.columns[key] if key in each.columns else [each.scenario()[key]] for each in result.runs(best).series]
@@ -75,6 +75,11 @@ def _details(result: Robustness) -> list[str]:
     return [f"{verdict(result, name)} " * several + weakness(result, name) for name in result.judged]
 
 
+def _nearly_all(result: Robustness) -> str:
+    """The stops that the 99th percentile speaks of. Of fewer than 100, it is the worst."""
+    return "99 of 100 straight stops" if result.samples >= 100 else f"these {result.samples} straight stops"
+
+
 def percent(share: float) -> str:
     return "failed" if math.isinf(share) else f"{100 * share:+z.1f} %"
 
@@ -86,14 +91,20 @@ def verdict(result: Robustness, name: str) -> str:
         return f"{abs(100 * share):.1f} % {'less' if share < 0 else 'more'}"
 
     runs, (median, high, _), worst = result.runs(name), result.spread(name), result.spread(name, LOCKED).worst
-    facts = [f"{more(median)} distance than ideal in the median", f"at most {more(high)} in 99 of 100 straight stops"]
+    facts = [f"{more(median)} distance than ideal in the median", f"at most {more(high)} in {_nearly_all(result)}"]
     facts = [fact for fact, figure in zip(facts, (median, high), strict=True) if math.isfinite(figure)]
     facts += [f"at worst {more(worst)} than locked wheels"] * math.isfinite(worst)
     text = f"{name} needs {', '.join(facts[:-1])}{', and ' * (len(facts) > 1)}{facts[-1]}. " if facts else f"{name}: "
     failed = _failed(result, name)
     if failed:
         text += f"{failed:,} of its {len(runs.kinds):,} stops failed, or their references did. "
-    return text + f"The car spun in {runs.marked('spun').sum():,} of {len(runs.kinds):,} stops."
+    spun = runs.marked("spun")
+    spins = [
+        f"{spun[runs.kinds == kind].sum():,} of {np.count_nonzero(runs.kinds == kind):,} stops ({label})"
+        for kind, label in KIND_LABELS.items()
+        if spun[runs.kinds == kind].any()
+    ]
+    return text + f"The car spun in {', '.join(spins) or f'0 of {len(runs.kinds):,} stops'}."
 
 
 def weakness(result: Robustness, name: str) -> str:

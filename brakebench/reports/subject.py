@@ -49,7 +49,10 @@ def car_label(scenario: Scenario) -> str:
     preset = scenario["vehicle.preset"]
     is_own = any(f"vehicle.{name}" in scenario.given for name in ("mass", "wheelbase"))
     name = f"based on the {preset}" if is_own else f"{preset} ({VEHICLES[preset]})"
-    return f"{name}, {scenario['vehicle.mass']:.0f} kg"
+    if file := scenario.origins.get("vehicle.mass"):
+        name = PurePath(file).name
+    electric = ", electric" * (scenario["powertrain.type"] == "electric" and not name.startswith("electric"))
+    return f"{name}{electric}, {scenario['vehicle.mass']:.0f} kg"
 
 
 def key_text(scenario: Scenario, name: str, value: Any) -> str:

@@ -10,7 +10,7 @@ from ..execution.cases import CONTROLLER
 from ..results.metrics import METRICS
 from ..results.plots.charts import COLOURS, Figure, Trace, chart
 from ..results.plots.display import controller_label, metric_text, metric_title, metric_words, shown, titled
-from ..studies.limits import ANY, Risk
+from ..studies.limits import Risk
 from ..studies.sampling import Axis
 from ..studies.sweep.result import Sweep
 from ..studies.sweep.sensitivity import SAMPLES_PER_TERM, Array, class_means
@@ -100,7 +100,7 @@ def _opening(sweep: Sweep, metric: str, column: Array, risks: Mapping[str, Risk]
         least, median, most = (metric_words(metric, figure) for figure in np.percentile(values, [0, 50, 100]))
         answer = f"The {label} goes from {least} to {most}, with a median of {median}."
     if risks:
-        answer = f"{limits_answer(risks[ANY])} {answer}"
+        answer = f"{limits_answer(risks)} {answer}"
     elif len(sweep.axes) > 1 and (shares := sweep.sensitivity(metric)):
         key = max(shares, key=shares.__getitem__)
         answer += f" Of the keys, {key} explains the most of its variance: {100 * shares[key]:.0f} %."

@@ -89,7 +89,8 @@ def _show(result: "CheckResult") -> None:
     if rows := result.smallest_margins(SHOWN_ROWS):
         print()
         cells = (
-            (*(row.clause, row.test, row.load, row.quantity), figure(row.value, row.unit), figure(row.limit, row.unit),
+            (*(row.clause, row.test, row.load, row.quantity), figure(row.value, row.unit),
+             "" if row.limit is None else f"{'≥' if row.limit == row.at_least else '≤'} {figure(row.limit, row.unit)}",
              share(row.margin), row.verdict)
             for row in rows
         )  # fmt: skip

@@ -52,6 +52,11 @@ def shown(unit: str) -> Shown:
     return SHOWN_UNITS.get(unit, Shown(unit))
 
 
+def shown_channel(channel: str, unit: str) -> Shown:
+    """Likewise for a channel of a log. A wheel's spin stays in rad/s, where a yaw rate goes to degrees."""
+    return Shown("rad/s") if unit == "rad/s" and ("wheel_speed" in channel or "omega" in channel) else shown(unit)
+
+
 def titled(label: str, unit: str) -> str:
     """The title of an axis or a column, from a unit as it is shown."""
     return f"{label} ({unit})" if unit else label

@@ -107,7 +107,13 @@ class CheckResult:
             said = {PASS: "the runs in the logs pass", FAIL: "runs in the logs fail"}.get(self.verdict, "not judged")
             said += ", and they need not be the whole test" * (self.verdict == PASS)
         partial = f" This is a partial check, of {', '.join(self.only)} only." if self.only else ""
-        return f"{self.plan.title}: {said}. Rows: {counts}.{partial}"
+        scatter = "".join(
+            f" Of {len(self.samples):,} sampled cars, {risk.failing:,} fail: a probability of "
+            f"{100 * risk.low:.0f} to {100 * risk.high:.0f} %, with 95 % confidence."
+            for risk in self.risks
+            if risk.clause == ANY_CLAUSE
+        )
+        return f"{self.plan.title}: {said}. Rows: {counts}.{partial}{scatter}"
 
     def smallest_margins(self, count: int = 5) -> list[Row]:
         """The rows that fail, those without a value first, and then the rows that come nearest to failing."""

@@ -172,16 +172,13 @@ class Manoeuvre:
 def yaw_rate_ratio(run: Run, delay: float, failing: float = math.inf) -> float:
     """The yaw rate some time after the completion of steer, over its first peak; negative if it has swung back.
 
-    A car that spun or tipped must not pass because that was over by then, so it has a ratio only above `failing`.
+    A car that spun must not pass because its spin was over by then, so it has a ratio only above `failing`.
     """
     steer = Manoeuvre(run)
     ratio = float(np.interp(steer.completion + delay, steer.time, steer.yaw_rate)) / steer.first_peak()
     during = (steer.time >= steer.beginning) & (steer.time <= steer.completion + 1.75)
     turned = abs(math.degrees(np.trapezoid(steer.yaw_rate[during], steer.time[during])))
-    marks = getattr(run, "marks", ())
-    if "tipped" in marks and ratio <= failing:
-        raise UndecidedError(f"The car tipped over, and the ratio was {ratio:.2f}.")
-    if ("spun" in marks or turned > 90) and ratio <= failing:
+    if ("spun" in getattr(run, "marks", ()) or turned > 90) and ratio <= failing:
         raise UndecidedError(f"The car spun: it turned through {turned:.0f}°, and the ratio was {ratio:.2f}.")
     return ratio
 

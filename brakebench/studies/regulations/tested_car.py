@@ -41,7 +41,7 @@ def tested_car(scenario: Scenario, plan: Plan) -> Scenario:
     for key in filter(car.is_meant, car.given):
         if (setters := tests_that_set(key, plan)) and key != "controller.name":  # a test may switch that off
             where = "every test" if len(setters) == sum(bool(test.scenario) for test in plan.tests) else ""
-            warn(f"The test plan overrides {key} in {where or ', '.join(setters)}.")
+            warn(f"The test plan overrides {key} in {where or ', '.join(setters)}. Its notes give its choices.")
     _check_keys(car, plan)
     try:
         missing = [key for key in plan.needs if car[key] is None]

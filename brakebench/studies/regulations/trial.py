@@ -23,6 +23,7 @@ from .scope import Findings, Scope
 from .tested_car import laid_over, model_lacking
 
 SHOWN_ROWS = 2000  # of a deciding run's signals, that are kept for the report
+TIPPED = "The car tipped over."
 ROUNDING = 1e-9  # share of a limit; a lock of 100 steps of 1 ms is not longer than 0.1 s
 
 
@@ -111,7 +112,17 @@ class Trial:
         except UndecidedError as error:
             return self.undecided(error)
         report = self._report(scope, note)
-        return report if self._has_valid_run else self._invalidated(report, note)
+        if not self._has_valid_run:
+            return self._invalidated(report, note)
+        return self._overturned(report) if _has_tipped(scope) else report
+
+    def _overturned(self, report: Report) -> Report:
+        """Nothing passes by such a run, here or in a later test. Rows that fail anyway keep their values."""
+        rows = [
+            replace(row, verdict=FAIL, value=None, margin=None, note=TIPPED) if row.verdict == PASS else row
+            for row in report.rows
+        ]
+        return replace(report, findings=self.undecided(UndecidedError(TIPPED)).findings, rows=rows)
 
     def _invalidated(self, report: Report, reason: str) -> Report:
         """Without a valid run there is no result. The conditions keep their values, which show what was broken."""
@@ -167,7 +178,7 @@ class Trial:
             before = scope.with_values(**{search.name: value})
             after = latest = before.after(run(self._laid(before, self.test.scenario)))
             try:
-                is_valid = not search.valid or bool(after(search.valid))
+                is_valid = not _has_tipped(after) and (not search.valid or bool(after(search.valid)))
                 score = _number(after, search.minimise) if is_valid and search.minimise else -abs(value - mild)
             except NoValueError:
                 is_valid, score = False, math.inf
@@ -179,9 +190,10 @@ class Trial:
         METHODS[search.method](attempt, mild, hard, search.runs)
         if not best:
             self._has_valid_run, rule = False, " ".join((search.valid or search.minimise).split())
-            return latest, f"No run with {search.name} from {mild:.4g} to {hard:.4g} was valid, by the rule: {rule}."
+            note = f"No run with {search.name} from {mild:.4g} to {hard:.4g} was valid, by the rule: {rule}."
+            return latest, note + f" {TIPPED}" * _has_tipped(latest)
         count = f", the best of {self._run_count} runs" if self._run_count > 1 else ""
-        return best[1], f"With {search.name} = {best[1].known[search.name]:.4g}{count}."
+        return best[1], f"With {search.name} = {best[1].known[search.name]:.4g} (in SI units){count}."
 
     def _report(self, scope: Scope, note: str) -> Report:
         entries: dict[str, Any] = {}
@@ -217,7 +229,8 @@ class Trial:
             value = _number(scope, check.value)
         except UndecidedError as error:
             return self._row(check, error.verdict, error.reason, limit=next(iter(limits.values()), None), **limits)
-        room, limit = min((value - each if name == "at_least" else each - value, each) for name, each in limits.items())
+        rooms = ((value - each if name == "at_least" else each - value, each) for name, each in limits.items())
+        room, limit = min(rooms, key=lambda pair: pair[0] / abs(pair[1]) if 0 < abs(pair[1]) < math.inf else pair[0])
         is_met = room >= 0 or (math.isfinite(limit) and room >= -ROUNDING * abs(limit))
         margin = (max(room, 0.0) if is_met else room) / abs(limit) if 0 < abs(limit) < math.inf else None
         notes = " ".join(filter(None, (check.note, "" if check.condition else note)))
@@ -228,6 +241,10 @@ class Trial:
             check.clause, self.label, self.load, check.quantity, verdict, unit=check.unit, basis=check.basis, note=note,
             title=self.test.title or self.test.name, advice=check.advice, is_condition=check.condition, **figures,
         )  # fmt: skip
+
+
+def _has_tipped(scope: Scope) -> bool:
+    return scope.run is not None and "tipped" in scope.run.marks
 
 
 def _number(scope: Scope, text: str) -> float:

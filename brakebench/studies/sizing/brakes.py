@@ -91,10 +91,10 @@ def _gain(car: Draft, axle: str) -> float:
 
 def _size_discs(car: Draft, shares: Distribution) -> None:
     rim, laden = read_size(car["tire.size"]).rim_diameter, car["vehicle.max_mass"]
+    car.estimate("brakes.pad_friction", PAD_FRICTION, "usual")  # a value for each axle would outrank the user's for all
     for axle, disc, share in zip(AXLES, DISC_SHARES, (1 - shares.of_brakes, shares.of_brakes), strict=True):
         section, radius = f"brakes.{axle}", EFFECTIVE_SHARE * disc * rim / 2
         car.estimate(f"{section}.effective_radius", radius, f"a disc of {1e3 * disc * rim:.0f} mm, which fits the rim")
-        car.estimate(f"{section}.pad_friction", PAD_FRICTION, "usual")
         bore = car[key := f"{section}.piston_diameter"]
         bore *= math.sqrt(share * _torque(car, laden, 1) / LADEN_PRESSURE / _gain(car, axle))
         car.estimate(key, bore, "")  # `_size_pedal` settles it

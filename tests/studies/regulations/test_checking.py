@@ -191,3 +191,19 @@ def test_a_vehicle_that_feels_no_slope_does_not_pass_on_one(tmp_path):
     (row,) = bb.check(tmp_path / "plan.toml", overrides={"vehicle.model": tmp_path / "level.py"}, jobs=1).rows
     assert row.verdict == "not simulated"
     assert row.note.endswith("level.py has no input grade.")
+
+
+@pytest.mark.filterwarnings("ignore::brakebench.BrakebenchWarning")
+def test_a_car_that_tips_over_passes_nothing_and_two_limits_give_the_smaller_margin(tmp_path):
+    stop = "scenario = { manoeuvre.speed = 15, vehicle.cg_height = 1.9, vehicle.cg_distance = 0.8 }"
+    tests = {
+        "tips": f"{stop}\nchecks = [{{ value = 0, at_most = 1 }}, {{ value = 2, at_most = 1 }}]",
+        "later": 'checks = [{ value = "tips.stopping_distance", at_most = 1000 }]',
+        "between": "checks = [{ value = 40, at_least = 30, at_most = 52 }]",
+    }
+    text = "".join(f'[[tests]]\nname = "{name}"\n{rest}\n' for name, rest in tests.items())
+    (tmp_path / "plan.toml").write_text(text, encoding="utf-8")
+    met, missed, later, between = bb.check(tmp_path / "plan.toml", jobs=1).rows
+    assert [(row.verdict, row.value) for row in (met, missed, later)] == [("fail", None), ("fail", 2), ("fail", None)]
+    assert "tipped over" in met.note and "tipped over" in later.note
+    assert (between.limit, between.margin) == (52, pytest.approx(12 / 52))

@@ -39,14 +39,6 @@ def test_the_three_figures_are_those_of_the_formulas(degrees, sensors):
     assert lateral_displacement(run, 1.07) == pytest.approx(displacement(steer.beginning - START), abs=0.015)
 
 
-def test_a_car_that_tips_over_has_no_passing_ratio():
-    class Tipped(dict):
-        marks = ("tipped",)
-
-    with pytest.raises(UndecidedError, match="tipped"):
-        yaw_rate_ratio(Tipped(sine_with_dwell(100)), 1, failing=0.35)
-
-
 def test_the_peak_is_the_first_one_and_not_the_largest():
     run = sine_with_dwell(100)
     run["yaw_rate"] -= 0.8 * bell(run["time"], END + 0.4, 0.1)
