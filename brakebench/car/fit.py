@@ -81,9 +81,8 @@ def _brake_faults(car: Car, settings: Values) -> Iterator[str]:
         brake = instance.as_model()
         torque += brake.torque_per_pressure() * max(pressures[instance.wheel] - brake.push_out_pressure, 0.0)
     empty = settings["vehicle.mass"]
-    mass = max(
-        empty + settings["vehicle.payload"], min((1 + USUAL_LOAD) * empty, settings["vehicle.max_mass"] or math.inf)
-    )
+    usual = min((1 + USUAL_LOAD) * empty, settings["vehicle.max_mass"] or math.inf)
+    mass = max(empty + settings["vehicle.payload"], usual)
     if (reached := torque / settings["vehicle.wheel_radius"] / mass / GRAVITY) < DRY_FRICTION:
         yield (
             f"laden to {mass:.0f} kg, it gets at most {reached:.2f} g from {FULL_PEDAL:g} N on the pedal, "

@@ -6,7 +6,7 @@ regulator of the ABS keeps every wheel at the slip that it may have, whoever bra
 """
 
 from ..kit.declarations import NEVER, output, parameter, part
-from ..kit.operations import maximum, minimum, where
+from ..kit.operations import maximum, minimum, sign, where
 from .adaptive import APPLIED, Adaptive
 from .motion_monitor import MotionMonitor
 from .sideslip_estimator import SideslipEstimator
@@ -45,6 +45,7 @@ class Esc(Adaptive):
         self.estimator.slide(
             yaw_rate, self.sideslip.sideways, where(is_sound, self.sideslip.hardness, 0.0), disturbed, dt
         )
+        self.estimator.cornering = where(is_sound, self.sideslip.hardness * sign(motion.ay), 0.0)
         self.estimator.slipping = list(self.regulator.engaged)
         wheels.slip_angle, wheels.motion_fault = self.sideslip.front, motion.fault
         # A wheel that is braked singly says nothing of the tires' peak, so without the pedal ABS has not begun.

@@ -6,7 +6,7 @@ Small values of both are left out, so a straight stop is that of `Adaptive` to t
 """
 
 from ..kit.declarations import part, per_wheel, state
-from ..kit.operations import clip, where
+from ..kit.operations import clip, minimum, where
 from .base import Controller
 from .pump_model import PumpModel
 from .speed_filter import SpeedFilter
@@ -44,6 +44,7 @@ class SlidingSpeedFilter(SpeedFilter):
 
     calm_time: float = state(CALM_TIME, "s", "Time since a wheel was braked singly, or spun")
     predicted: float = state(0.0, "m/s", "The speed before this sample's corrections")
+    cornering: float = state(0.0, "1", "Above 0 in a hard left turn, and below 0 in a right one; the owner sets it")
     slipping: list[float] = per_wheel(state(0.0, "1", "1 while a wheel's slip is regulated; the owner sets it"))
 
     def slide(self, yaw_rate: float, sideways: float, hardness: float, disturbed: bool, dt: float) -> None:
@@ -53,6 +54,12 @@ class SlidingSpeedFilter(SpeedFilter):
         self.distrust((1 - hardness) * turning * turning * dt)
         self.covariance[0] = self.covariance[0] + hardness * CORNERING_DRIFT**2 * dt
         self.calm_time = where(disturbed, 0.0, self.calm_time + dt)
+
+    def usable_treads(self, wheels: WheelObserver) -> list[float]:
+        """In hard cornering the inner rear wheel may lift and spin on, so it counts as no faster than the outer one."""
+        fl, fr, rl, rr = wheels.tread
+        slower = minimum(rl, rr)
+        return [fl, fr, where(self.cornering > 0, slower, rl), where(self.cornering < 0, slower, rr)]
 
     def predict(self, ax: float, dt: float) -> None:
         super().predict(ax, dt)
@@ -66,7 +73,7 @@ class SlidingSpeedFilter(SpeedFilter):
 
     def _follow_free_wheels(self, wheels: WheelObserver, dt: float) -> None:
         weights, weighted = 0.0, 0.0
-        for tread, line, slipping in zip(wheels.tread, wheels.brakes.line, self.slipping, strict=True):
+        for tread, line, slipping in zip(self.usable_treads(wheels), wheels.brakes.line, self.slipping, strict=True):
             surprise = tread - self.speed
             straying = where(surprise > 0, SPINNING * surprise, -DRAGGING) * surprise
             error = FREE_ERROR + self.speed * (SLIP_PER_PASCAL * line + slipping) + straying

@@ -36,6 +36,8 @@ DISTRUST_TIME = 0.6  # s
 DRIVING = 0.3  # m/s² of forward force, from which a fast wheel is taken to spin
 SPIN_DOWN = 2.0  # s without that force, after which it no longer is
 ALL_SPIN, NO_LIMIT = 0.4, 1e9  # m/s by which even the slowest wheel leads, if all four spin
+RELEASED_TIME, GAINING_LAG = 0.08, 0.03  # s
+CAUGHT_UP = 1.5  # m/s²; a wheel that recovers gains more than this, even on ice
 GRADE_DOUBT, LARGEST_SURPRISE = 50.0, 0.04  # 1/s³, and m²/s²
 
 
@@ -58,6 +60,8 @@ class SpeedFilter(Model):
     felt: float = state(0.0, "m/s2", "Deceleration by the tires and the air, without that of the grade")
     coasting: float = state(0.0, "m/s2", "That with no brake on")
     spin_time: float = state(0.0, "s", "Time for which a wheel that outruns the estimate is still taken to spin")
+    gaining: float = state(0.0, "m/s2", "Mean acceleration of the wheels, less that of the car, smoothed")
+    released_time: float = state(0.0, "s", "Time for which no wheel has been braked, although the pedal is down")
 
     def doubt(self) -> float:
         """The standard deviation of the speed."""
@@ -84,7 +88,8 @@ class SpeedFilter(Model):
     def follow(self, wheels: WheelObserver, is_plain: bool, dt: float) -> None:
         """Correct the speed by the wheels. `is_plain` says that no wheel has been near its peak lately."""
         self.run_if(self.started == 0, lambda: self._start(sum(wheels.tread) / 4))
-        pressure, fastest, slowest = maximum(*wheels.brakes.pressure), maximum(*wheels.tread), minimum(*wheels.tread)
+        treads = self.usable_treads(wheels)
+        pressure, fastest, slowest = maximum(*wheels.brakes.pressure), maximum(*treads), minimum(*treads)
         unbraked = pressure < FREE_PRESSURE
         coasting = where(unbraked, lag(self.coasting, self.felt, COASTING_LAG, dt), self.coasting)
         self.coasting = clip(coasting, 0.0, LARGEST_ROLLING + LARGEST_DRAG * self.speed * self.speed)
@@ -96,10 +101,17 @@ class SpeedFilter(Model):
 
         guess = where(unbraked, 0.0, PLAIN_SLIP * self.speed * maximum(self.braking(), 0.0) / GRAVITY)  # slip speed
         spinning = driven | (self.spin_time > 0)
-        surprise = where(spinning, slowest, (fastest + sum(wheels.tread) / 4) / 2) + guess - self.speed
+        surprise = where(spinning, slowest, (fastest + sum(treads) / 4) / 2) + guess - self.speed
         error = PLAIN_ERROR + 3 * guess + PLAIN_ERROR_PER_PASCAL * pressure
         steady = maximum(*(abs(each - self.acceleration) for each in wheels.acceleration)) < PLAIN_ACCELERATION
         believed = is_plain & steady & (surprise < where(spinning, ALL_SPIN + self.doubt(), NO_LIMIT))
+        # If ABS has released every brake and the wheels do not catch up, it is the estimate that is too fast.
+        self.gaining = lag(self.gaining, sum(wheels.acceleration) / 4 - self.acceleration, GAINING_LAG, dt)
+        released = unbraked & (minimum(*wheels.brakes.line) > FREE_PRESSURE) & (slowest > self.speed / 2)
+        self.released_time = where(released, self.released_time + dt, 0.0)
+        is_free = (self.released_time > RELEASED_TIME) & (self.gaining < CAUGHT_UP) & (surprise < 0)
+        self.covariance[0] = maximum(self.covariance[0], where(is_free, surprise * surprise, 0.0))
+        believed = believed | is_free
         # Free wheels that keep parting from the estimate show another grade.
         grade = where(believed & unbraked, minimum(surprise * surprise, LARGEST_SURPRISE), 0.0)
         self.covariance[OFFSET_VARIANCE] = self.covariance[OFFSET_VARIANCE] + GRADE_DOUBT * grade * dt
@@ -108,6 +120,10 @@ class SpeedFilter(Model):
 
         variance = where(outrun, self.lead_error * self.lead_error, error * error * PLAIN_MEMORY / dt)
         self.run_if(believed | outrun, lambda: self.correct((1.0, 0.0), where(outrun, lead, surprise), variance))
+
+    def usable_treads(self, wheels: WheelObserver) -> list[float]:
+        """The tread speeds, as far as they tell of the car's."""
+        return wheels.tread
 
     def correct(self, slopes: Sequence[float], surprise: float, variance: float) -> None:
         """Take in a measurement, given its derivatives by the speed and the peak slip."""
