@@ -28,6 +28,7 @@ def screenshot(report: Path, chromium: str, width: int, time: float | None, figu
             page.add_style_tag(content=BRIEF)
         if time is not None:
             page.get_by_label("Time", exact=True).fill(f"{time:g}")
+            page.evaluate("document.activeElement.blur()")  # or the slider keeps its focus ring
         shown = page.locator("figure").all()[:figures] if figures else []
         bottom = (shown[-1] if shown else page.locator("body")).evaluate("last => last.getBoundingClientRect().bottom")
         return page.screenshot(full_page=True, clip={"x": 0, "y": 0, "width": width, "height": bottom + MARGIN})

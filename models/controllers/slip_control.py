@@ -15,12 +15,14 @@ until the car slides and `SlideGuard` lowers the targets.
 """
 
 from ..kit.declarations import parameter, part, per_wheel, state
-from ..kit.operations import GRAVITY, where
+from ..kit.operations import GRAVITY, minimum, where
 from .base import Controller
 from .pressure_model import whole_pulse
 from .slide_guard import SlideGuard
 from .slip_target import SlipTarget, shortfall
 from .speed_estimator import SpeedEstimator
+
+FAR_SHORT = 0.25  # the `shortfall` of a wheel with half its target slip
 
 
 class SlipControl(Controller):
@@ -33,6 +35,7 @@ class SlipControl(Controller):
     guard: SlideGuard = part(SlideGuard)
 
     engaged: list[float] = per_wheel(state(0.0, "1", "1 while the law, not the driver, sets the pressure"))
+    owed: list[float] = per_wheel(state(0.0, "1", "Duty that was too short for a pulse, and is saved up"))
 
     def law(self, wheel: int, error: float, dt: float) -> float:
         """The pressure that the wheel should have, when its tread is `error` m/s faster than the target."""
@@ -46,10 +49,14 @@ class SlipControl(Controller):
         for wheel, reserve in enumerate(self.target.reserves(seen, self.ay)):
             slip_speed = seen.slip[wheel] * seen.speed
             error = reserve - (1 - self.guard.share[wheel]) * (reserve - slip_speed)
-            missing = shortfall(error, slip_speed) * seen.road_pressure[wheel]
+            short = shortfall(error, slip_speed)
+            missing = short * seen.road_pressure[wheel]
             wanted = self.law(wheel, error + self.boost * missing * seen.grip() / GRAVITY, dt)
             still_engaged = where(wanted >= seen.brakes.line[wheel], 0.0, self.engaged[wheel])
             self.engaged[wheel] = where(error < 0, 1.0, still_engaged)
-            duty = whole_pulse(seen.brakes.command_for(wheel, wanted, dt), self.shortest_pulse, dt)
+            # On ice one pulse is a large step. A wheel that is far short of its target must not wait for it for ever.
+            asked = minimum(seen.brakes.command_for(wheel, wanted, dt) + self.owed[wheel], 1.0)
+            duty = whole_pulse(asked, self.shortest_pulse, dt)
+            self.owed[wheel] = where((duty == 0) & (asked > 0) & (short > FAR_SHORT), asked, 0.0)
             commands.append(where(self.engaged[wheel] > 0, duty, 1.0))
         self.command = seen.supervise(commands)

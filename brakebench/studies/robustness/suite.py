@@ -28,7 +28,7 @@ from .result import IDEAL, LOCKED, Robustness, Runs
 from .series import PEDAL, STRAIGHT, Series, planned_series
 from .stiff_stops import parted_by_step
 
-DEFAULT_SAMPLES, DEFAULT_SEED = 2000, 1000  # the built-in controllers were tuned on seeds below 100
+DEFAULT_SAMPLES, DEFAULT_SEED = 2000, 2026  # the built-in controllers were not tuned on this seed
 MAX_SAMPLES = 100_000
 REPAYING_STOPS = 250  # of a car; similar cars share a kernel, and every later study uses those of the references
 PEDAL_RISES = 4  # they lead to 1,921 N

@@ -206,3 +206,11 @@ def test_the_pump_model_rises_at_the_pumps_rate_and_keeps_the_other_wheels_free(
     assert (brakes.request, commands) == (100e5, [1, -1, -1, -1])
     assert pressures == pytest.approx(brakes.pump_rate * 0.005 * np.arange(1, 21))
     assert max(brakes.pressure[1:]) < 1e5
+
+
+@pytest.mark.parametrize("car", ["sedan", "hatchback", "van"])
+def test_full_braking_in_a_swerve_goes_on_although_a_rear_wheel_lifts(car):
+    swerve = {"sine_with_dwell": 2.5, "pedal_force": [[0, 0], [0.8, 0], [0.95, 500]]}
+    ours, plain = (drive(each, {**BENCH, "vehicle.preset": car}, 90, 5, **swerve) for each in ("esc", "adaptive"))
+    assert min(ours["fz_rl"].min(), ours["fz_rr"].min()) == 0
+    assert ours.metrics["stopping_distance"] < 1.2 * plain.metrics["stopping_distance"]

@@ -72,3 +72,16 @@ def test_bang_bang_locks_no_wheel_and_beats_locked_wheels(surface):
     cycling, locked = (bb.run(surface, name).metrics for name in ("bang_bang", "none"))
     assert cycling["longest_lock"] == 0
     assert cycling["stopping_distance"] < locked["stopping_distance"] / 1.1
+
+
+def test_on_ice_sliding_mode_does_not_stall_below_the_shortest_pulse():
+    """The speed estimate fails at first here, which leaves the front brakes almost empty."""
+    tire = {"mode": "load_dependent", "pdx1": 1.17, "pdx2": -0.1, "pcx1": 1.346, "pex1": -0.3, "pkx1": 6.92}
+    tire |= dict.fromkeys(("pex2", "pex3", "pkx2", "pkx3", "phx1", "phx2"), 0) | {"relaxation_length": 0.161}
+    valves = {"front.inlet_diameter": 5.52e-4, "front.outlet_diameter": 4e-4, "valve_lag": 0.0024}
+    valves |= {"rear.inlet_diameter": 4.23e-4, "rear.outlet_diameter": 3.06e-4, "shortest_pulse": 0.002}
+    case = {"tire": tire, "hydraulics": valves, "vehicle.wheel_inertia": 0.738, "road.friction": 0.0777}
+    case |= {"manoeuvre.speed": 10.29, "manoeuvre.rise_time": 0.383, "sensors.delay": 0.003}
+    locked = bb.run("dry", "none", case).metrics["stopping_distance"]
+    for seed in range(1, 7):
+        assert bb.run("dry", "sliding_mode", case | {"sensors.seed": seed}).metrics["stopping_distance"] < 1.12 * locked
