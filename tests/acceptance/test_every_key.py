@@ -31,6 +31,7 @@ CARS = {
         "tire.preset": "wet",
         "road.roughness": 64e-6,
         "controller.name": "slip_pi",
+        "simulation.hold": 0.3,
     },
     "sedan by wire": {
         "hydraulics": {"actuator": "by_wire", "split": "diagonal", "shortest_pulse": 0.004},
@@ -111,6 +112,7 @@ def is_heard(prepared, before, name, values):
 def test_every_key_changes_a_signal_or_is_named_in_a_warning(car):
     scenario, silent = load_scenario("dry", None, EVENTFUL).with_values(CARS[car]), []
     excepted = [*EXCEPTIONS, *(WITHOUT_ABS if scenario["controller.name"] == "none" else ())]
+    excepted += ["controller.target.soft_tire"] * (car == "laden van with drums")  # its tire is no softer than usual
     with warnings.catch_warnings():
         prepared = bb.prepare(scenario)
         warnings.simplefilter("ignore", bb.BrakebenchWarning)

@@ -53,13 +53,14 @@ def plan(tmp_path_factory):
 def test_it_opens_with_the_verdict_and_a_row_opens_its_traces(plan, open_report):  # noqa: F811
     result = bb.check(plan, vary={"vehicle.mass": (1100, 1200)}, samples=2, jobs=1)
     page = open_report(check_report(result))
-    verdict, risks, rows, left_out, basis = (
-        " ".join(text.split()) for text in page.locator("section").all_inner_texts()
+    opening, margins, risks, rows, left_out, basis = (
+        " ".join(text.split()) for text in page.locator("header, section").all_inner_texts()
     )
     assert page.inner_text("h1") == MARKUP
     assert MARKUP in basis
-    assert all(text in verdict for text in ("predicted to fail", "It fails H2", "approves nothing", "second edition"))
-    assert verdict.index("Brake sooner.") < verdict.index("H1")
+    assert all(text in opening for text in ("predicted to fail", "It fails H2", "approves nothing", "second edition"))
+    assert "Of 2 sampled cars, 2 fail" in opening and "Controller: threshold" in opening
+    assert margins.index("Brake sooner.") < margins.index("H1")
     assert "H2 100.0 %" in risks
     assert "H1 0.0 %" in risks
     assert "H1 stop first speed [unverified] 50 km/h ≤ 62.5 km/h +20.0 % pass" in rows

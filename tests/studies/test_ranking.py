@@ -117,9 +117,14 @@ def test_the_scatter_is_the_confidence_interval_of_the_paired_differences():
 
 @pytest.mark.slow
 def test_tune_does_not_offer_scatter_as_a_gain():
-    tuning = bb.tune(["dry", "wet"], {"controller.bandwidth": (20, 90)}, "slip_pi", seeds=1, budget=42, jobs=1)
-    assert abs(tuning.gain) <= tuning.scatter
-    assert "within the scatter" in tuning.cautions[0] and "within the scatter" in tune_report(tuning)
+    """A few grams cannot matter, but they change the valve cycles. A 95 % interval may miss once in four tunings."""
+    ranges = [{"vehicle.payload": (0, most)} for most in (0.1, 0.2, 0.3, 0.4)]
+    tunings = [bb.tune(["dry", "wet"], each, "threshold", seeds=1, budget=42, jobs=1) for each in ranges]
+    within = [tuning for tuning in tunings if tuning.gain and abs(tuning.gain) <= tuning.scatter]
+    assert len(within) >= 3
+    assert all(
+        "within the scatter" in each.cautions[0] and "within the scatter" in tune_report(each) for each in within
+    )
 
 
 @pytest.mark.slow

@@ -32,7 +32,7 @@ from ..single_stops import built_in_stops
 from ..table import NOTE_COLUMNS, note_cells, table_csv
 
 MAX_RUNS = 10_000
-MAX_OVERLAID = 80  # entries whose signals are kept
+MAX_OVERLAID = 100  # entries whose signals are kept; enough for every built-in controller on every stop
 CONDITIONS = ("manoeuvre.", "road.", "faults.", "vehicle.payload")  # keys that describe the test, and not the design
 
 
