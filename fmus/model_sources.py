@@ -1,8 +1,8 @@
 """Finds the files that a model's equations can come from."""
 
-import ast
 import functools
 import inspect
+import re
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
@@ -15,6 +15,8 @@ from . import driven
 from .blueprint import Blueprint
 from .isolation.classes import script_of, users_classes
 from .scripts.dependencies import Luggage, files_read, luggage_of
+
+_RELATIVE_IMPORT = re.compile(r"^ *from (\.+)([\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 
 
 def classes(model: type) -> Iterator[type]:
@@ -103,12 +105,14 @@ def _with_imports(files: Iterable[Path]) -> list[Path]:
 
 @functools.cache
 def _imported_by(file: Path) -> list[Path]:
-    """The files that a module's relative imports name, be they modules, packages or members of a package."""
+    """The files that one of our modules names in relative imports: modules, packages or members of a package.
+
+    Parsing all the models' source would add a fifth of a second to every command, so a pattern finds the imports.
+    """
     stems = []
-    for node in ast.walk(ast.parse(file.read_bytes())):
-        if isinstance(node, ast.ImportFrom) and node.level:
-            source = file.parents[node.level - 1].joinpath(*(node.module or "").split("."))
-            stems += [source] if node.module else []
-            stems += [source / alias.name for alias in node.names]
+    for dots, module, names in _RELATIVE_IMPORT.findall(file.read_text(encoding="utf-8")):
+        source = file.parents[len(dots) - 1].joinpath(*module.split("."))
+        stems += [source] if module else []
+        stems += [source / name for name in re.findall(r"\w+", names)]
     candidates = (found for stem in stems for found in (stem.with_suffix(".py"), stem / "__init__.py"))
     return [found for found in dict.fromkeys(candidates) if found.is_file() and found.name != "errors.py"]
