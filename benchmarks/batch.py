@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -150,6 +151,9 @@ def time_sweeps(peer: Callable[[], float] | None, with_a_million: bool) -> None:
     print(
         f"two workers take {paired.wall:.1f} s, and are {alone[names[0]].wall / paired.wall:.2f} times as fast as one"
     )
+    with ThreadPoolExecutor(2) as pool:  # two cores may share more than their name says
+        apart = max(each.wall for each in pool.map(time_sweep, [SWEPT // 2] * 2, [1, 1], [names[0]] * 2))
+    print(f"  two separate commands, each with half the stops, take {apart:.1f} s at once")
     if with_a_million:
         many = time_sweep(16 * SWEPT, 2, names[0])
         ratio = many.processor / paired.processor

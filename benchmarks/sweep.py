@@ -43,6 +43,7 @@ def timed_sweep(stops: int, jobs: int) -> tuple[float, bytes]:
     with tempfile.TemporaryDirectory() as folder:
         ranges = ["--vary", "road.friction=0.7..1.1", "--vary", "manoeuvre.speed=80..120 km/h"]
         command = [sys.executable, "-m", "brakebench", "sweep", *ranges, "--samples", str(stops), "--jobs", str(jobs)]
+        command += ["--engine", "fmus"]
         began = time.perf_counter()
         subprocess.run(command, cwd=folder, check=True, capture_output=True)
         return time.perf_counter() - began, Path(folder, "out", "table.csv").read_bytes()
