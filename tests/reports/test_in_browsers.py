@@ -188,11 +188,20 @@ def test_a_double_click_resets_the_zoom_and_leaves_the_time(tab, report):
     zoom(tab, "$('.timed')")
     tab.wait("$$('.timed').every((plot) => plot._fullLayout.xaxis.range[0] > 0)")
     point = hover(tab, "$('.timed')", 0.6)
-    tab("window.realNow = Date.now, Date.now = () => 4e12")  # however busy the machine, two clicks are a double one
+    # However busy the machine, two clicks are a double one: the clock stands, and the first click's timer waits.
+    # In Firefox a script has a `Date` of its own, so it must name the page's.
+    tab(
+        """window.real = { getTime: window.Date.prototype.getTime, setTimeout: window.setTimeout.bind(window) },
+        window.held = [],
+        window.Date.prototype.getTime = () => 4e12,
+        window.setTimeout = (call, delay, ...more) =>
+            delay === 400 ? void held.push(call) : real.setTimeout(call, delay, ...more),
+        null"""
+    )
     tab.click(point, 2)
     tab.wait("$$('.timed').every((plot) => plot._fullLayout.xaxis.range[0] === 0)")
-    tab("Date.now = realNow, setTimeout(() => (window.waited = true), 600)")
-    tab.wait("window.waited")
+    tab("window.Date.prototype.getTime = real.getTime, window.setTimeout = real.setTimeout")
+    tab("held.forEach((call) => call())")
     assert clock(tab) == 0.1
 
 
