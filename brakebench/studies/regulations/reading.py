@@ -17,6 +17,7 @@ from ...car.settings import DATA
 from ...errors import InputError, shown, suggestion
 from ...logs.channel_map import SIGNALS
 from ...results.metrics import METRICS
+from .driver import METHODS
 from .expressions import CONSTANTS, MATH, names_in, parsed
 from .plan import Check, Plan, Procedure, Search, evaluation_functions, expressions_in, is_expression
 
@@ -24,7 +25,6 @@ MAX_TESTS = 200
 MAX_CHECKS = 100  # of one test
 MAX_SEARCH_RUNS = 50
 BASES = ("read", "memory", "choice")
-METHODS = ("bisection", "golden")
 
 EXPRESSION = (str, int, float)
 _KINDS: dict[Any, str] = {
@@ -225,7 +225,7 @@ def _search(table: Any) -> Search:
         if given.get("minimise"):
             raise InputError("minimise and maximise cannot both be given. Remove one.")
         given["minimise"] = f"-({most})"
-    if (method := given.setdefault("method", METHODS[not given.get("valid")])) not in METHODS:
+    if (method := given.setdefault("method", "bisection" if given.get("valid") else "golden")) not in METHODS:
         raise InputError(f"method cannot be {shown(method)}. {suggestion(method, METHODS)}")
     if not given.get(needed := "minimise" if method == "golden" else "valid"):
         raise InputError(f"needs {needed}.")

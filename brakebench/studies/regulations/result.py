@@ -32,7 +32,7 @@ class Row:
     quantity: str
     verdict: str  # pass, fail, not applicable or not simulated
     value: float | None = None
-    limit: float | None = None  # the nearer of `at_least` and `at_most`
+    limit: float | None = None  # of `at_least` and `at_most`, the one with the smaller margin
     unit: str = ""
     scenario: str = ""  # the file of its deciding run, and the key of that in `CheckResult.runs`
     margin: float | None = None  # to the limit, as a share of it; negative beyond it, and None for a limit of 0

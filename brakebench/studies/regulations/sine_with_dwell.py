@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import scipy  # its parts load when they are first used, so other plans do not wait for them
-from numpy.typing import NDArray
 
 from ...logs.log import Array
 from ...models.kit.operations import GRAVITY as G
 from .expressions import UndecidedError
+from .stops import stretches
 
 Run = Mapping[str, Array]
 
@@ -71,11 +71,6 @@ def _steering_rate(signals: Run, mean_over: float) -> Array:
     return scipy.ndimage.uniform_filter1d(np.gradient(signals["steering_wheel"], step), round(mean_over / step) | 1)
 
 
-def _stretches(holds: NDArray[np.bool_]) -> NDArray[np.intp]:
-    """The first row of each stretch in which something holds, and the row after its last."""
-    return np.flatnonzero(np.diff(holds, prepend=False, append=False)).reshape(-1, 2)
-
-
 def _reaches(time: Array, values: Array, level: float, after: float) -> float:
     """When the values first rise to a level, between two samples; infinite if they never do."""
     rows = np.flatnonzero((time[1:] > after) & (values[:-1] < level) & (values[1:] >= level))
@@ -86,7 +81,7 @@ def slow_steers(signals: Run) -> list[Steer]:
     """The ramps at about 13.5°/s that leave straight running, in filtered signals."""
     time, rate, found = signals["time"], _steering_rate(signals, 0.5), []
     for way in (1, -1):
-        for first, last in _stretches(way * rate > RAMP_RATE / 2):
+        for first, last in stretches(way * rate > RAMP_RATE / 2):
             if time[last - 1] - time[first] > 1 and abs(signals["ay"][first]) < FITTED[0]:
                 usual = float(np.median(rate[first:last]))
                 found += [Steer(time[first], time[last - 1], usual)] * (abs(way * usual / RAMP_RATE - 1) < 0.15)
@@ -147,7 +142,7 @@ class Manoeuvre:
         start, end, amplitude = found[0]
         self.time = time = signals["time"]
         # A small amplitude is not brisk for long enough in its first quarter wave. The commanded start then serves.
-        brisk = _stretches(np.abs(_steering_rate(signals, 0.1)) > BRISK)
+        brisk = stretches(np.abs(_steering_rate(signals, 0.1)) > BRISK)
         onsets = [time[first] for first, last in brisk if time[last - 1] - time[first] >= BRISK_TIME]
         signals = _zeroed(signals, next((each for each in onsets if abs(each - start) < 0.2), start))
         angle, self.yaw_rate, self.ay = (np.sign(amplitude) * signals[name] for name in CUT_OFFS)

@@ -29,6 +29,11 @@ def _signals(run: Run, *names: str, start: float = -math.inf, end: float = math.
     return [run[name][rows] for name in names]
 
 
+def stretches(holds: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """The first row of each stretch in which something holds, and the row after its last."""
+    return np.flatnonzero(np.diff(holds, prepend=False, append=False)).reshape(-1, 2)
+
+
 def value_at(run: Run, signal: str, time: float) -> float:
     """A signal's value at a time."""
     times, values = _signals(run, "time", signal)

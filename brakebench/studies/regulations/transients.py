@@ -9,6 +9,7 @@ import scipy  # its parts load when they are first used
 from ...models.kit.declarations import WHEELS
 from ...models.meter import MOVING
 from .adhesion import chassis_of, time_at_speed
+from .stops import stretches
 
 DIP = 0.03  # share of a brake's largest torque by which it must fall, to count as modulated
 AVERAGING = 0.1  # s
@@ -39,7 +40,7 @@ def longest_slide(run: Any, slip: float) -> float:
     longest, time = 0.0, run["time"]
     for wheel in WHEELS:
         slides = (run[f"slip_{wheel}"] < -slip) & (run["speed"] > MOVING)
-        starts, ends = np.flatnonzero(np.diff(slides, prepend=False, append=False)).reshape(-1, 2).T
+        starts, ends = stretches(slides).T
         longest = max(longest, np.max(time[ends - 1] - time[starts], initial=0.0))
     return float(longest)
 

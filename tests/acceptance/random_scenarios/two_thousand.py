@@ -12,8 +12,7 @@ from random_cars import HOLD, MAX_TIME, PHASES, Structure, accepted, check, seed
 import brakebench as bb
 from brakebench.assembly.configure import checked_car
 from brakebench.batch import kernel_for
-from brakebench.batch.starts import starts_of
-from brakebench.batch.tracing import own_value
+from brakebench.batch.starts import started_rows
 from brakebench.car.manoeuvre import course
 from brakebench.car.meter import with_meter
 from brakebench.execution.batch_run import labelled
@@ -57,14 +56,9 @@ class Rows:
         self.scenarios, self.columns = scenarios, recorded_variables(checked_car(scenarios[0]), scenarios[0])
         curvatures = np.array([course(scenario).curvature for scenario in scenarios], float)
         cars = [with_meter(checked_car(each), bend) for each, bend in zip(scenarios, curvatures, strict=True)]
-        keys = {(owner, name) for car in cars for owner, instance in car.items() for name in instance.start_values}
-        values = {(owner, name): np.array([own_value(car[owner], name) for car in cars]) for owner, name in keys}
-        self.values = {key: column for key, column in values.items() if np.ptp(column)}
-        starts = starts_of(cars[0], self.values, curvatures)
-        for (owner, name), column in starts.parameters.items():
-            self.values[owner, name] = np.where(np.isnan(column), own_value(cars[0][owner], name), column)
+        car, self.values, starts = started_rows(cars, [1] * len(cars))
         self.refusals = starts.errors
-        self.kernel = kernel_for(cars[0], self.values, signals=labelled(self.columns))
+        self.kernel = kernel_for(car, self.values, signals=labelled(self.columns))
         self.first = None
 
     def result(self, row):
